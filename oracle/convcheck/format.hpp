@@ -1,0 +1,110 @@
+// A number format as a row of data, and the limits that follow from it.
+// A "code" is a value's bit pattern, in the low width(format) bits of a word.
+#pragma once
+
+#include "convcheck/bits.hpp"
+
+namespace convcheck {
+
+enum class Specials {
+  none,                  // Every code is a number.
+  ieee,                  // The top exponent holds infinity and the NaNs.
+  nan_at_all_ones,       // No infinity.
+  nan_at_negative_zero,  // No infinity and no -0.
+  p3109,                 // As nan_at_negative_zero, with infinity at all ones.
+};
+
+struct Format {
+  int integer_bits = 0;  // Zero for a float format.
+  int exponent_bits = 0;
+  int fraction_bits = 0;
+  int bias = 0;
+  Specials specials = Specials::none;
+  bool is_signed = true;
+  bool has_zero = true;  // If not, the lowest exponent is an ordinary one: no subnormals either.
+  int padding_bits = 0;  // Unused bits below the code where it is stored or printed.
+};
+
+CONVCHECK_INLINE constexpr bool operator==(const Format& a, const Format& b) {
+  return a.integer_bits == b.integer_bits && a.exponent_bits == b.exponent_bits &&
+         a.fraction_bits == b.fraction_bits && a.bias == b.bias && a.specials == b.specials &&
+         a.is_signed == b.is_signed && a.has_zero == b.has_zero && a.padding_bits == b.padding_bits;
+}
+
+CONVCHECK_INLINE constexpr bool is_integer(const Format& format) {
+  return format.integer_bits != 0;
+}
+
+CONVCHECK_INLINE constexpr int width(const Format& format) {
+  return is_integer(format)
+             ? format.integer_bits
+             : format.exponent_bits + format.fraction_bits + (format.is_signed ? 1 : 0);
+}
+
+CONVCHECK_INLINE constexpr u64 sign_bit(const Format& format) {
+  return format.is_signed ? 1ULL << (width(format) - 1) : 0;
+}
+
+CONVCHECK_INLINE constexpr u64 magnitude_mask(const Format& format) {
+  return low_bits(width(format)) ^ sign_bit(format);
+}
+
+CONVCHECK_INLINE constexpr bool has_infinity(const Format& format) {
+  return format.specials == Specials::ieee || format.specials == Specials::p3109;
+}
+
+CONVCHECK_INLINE constexpr bool has_nan(const Format& format) {
+  return format.specials != Specials::none;
+}
+
+CONVCHECK_INLINE constexpr bool nan_replaces_negative_zero(const Format& format) {
+  return format.specials == Specials::nan_at_negative_zero || format.specials == Specials::p3109;
+}
+
+CONVCHECK_INLINE constexpr u64 largest_finite_code(const Format& format) {
+  const u64 all_ones = magnitude_mask(format);
+  if (format.specials == Specials::ieee) return all_ones - (1ULL << format.fraction_bits);
+  const bool all_ones_is_special =
+      format.specials == Specials::nan_at_all_ones || format.specials == Specials::p3109;
+  return all_ones_is_special ? all_ones - 1 : all_ones;
+}
+
+// Only for a format that has infinities.
+CONVCHECK_INLINE constexpr u64 infinity_code(const Format& format) {
+  return largest_finite_code(format) + 1;
+}
+
+// The NaN that the oracle gives: all ones and positive, as NVIDIA's GPUs prefer.
+CONVCHECK_INLINE constexpr u64 nan_code(const Format& format) {
+  return nan_replaces_negative_zero(format) ? sign_bit(format) : magnitude_mask(format);
+}
+
+// The exponents of a float format's smallest and largest normal values.
+CONVCHECK_INLINE constexpr int min_exponent(const Format& format) {
+  return (format.has_zero ? 1 : 0) - format.bias;
+}
+
+CONVCHECK_INLINE constexpr int max_exponent(const Format& format) {
+  return static_cast<int>(largest_finite_code(format) >> format.fraction_bits) - format.bias;
+}
+
+template <class Word>
+CONVCHECK_INLINE constexpr bool is_infinite(const Format& format, Word code) {
+  return has_infinity(format) && (code & static_cast<Word>(magnitude_mask(format))) ==
+                                     static_cast<Word>(infinity_code(format));
+}
+
+template <class Word>
+CONVCHECK_INLINE constexpr bool is_nan(const Format& format, Word code) {
+  if (!has_nan(format)) return false;
+  if (nan_replaces_negative_zero(format)) return code == static_cast<Word>(sign_bit(format));
+  const u64 last_number = largest_finite_code(format) + (has_infinity(format) ? 1 : 0);
+  return (code & static_cast<Word>(magnitude_mask(format))) > static_cast<Word>(last_number);
+}
+
+template <class Word>
+CONVCHECK_INLINE constexpr bool is_finite(const Format& format, Word code) {
+  return !is_nan(format, code) && !is_infinite(format, code);
+}
+
+}  // namespace convcheck

@@ -1,0 +1,82 @@
+// The bit-exact reference: decode, round once, encode, for each step of a conversion.
+// `Word` is u64, or u32 where fits_32_bits(conversion), which is faster on a GPU.
+#pragma once
+
+#include "convcheck/encode.hpp"
+#include "convcheck/formats.hpp"
+
+namespace convcheck {
+
+inline constexpr int max_steps = 4;
+
+struct Conversion {
+  Format from;
+  int step_count = 1;
+  Step steps[max_steps] = {};
+};
+
+CONVCHECK_INLINE constexpr const Step& last_step(const Conversion& conversion) {
+  return conversion.steps[conversion.step_count - 1];
+}
+
+CONVCHECK_INLINE constexpr const Format& target(const Conversion& conversion) {
+  return last_step(conversion).to;
+}
+
+CONVCHECK_INLINE constexpr bool fits_32_bits(const Conversion& conversion) {
+  bool fits = width(conversion.from) <= 32;
+  for (int i = 0; i < conversion.step_count; ++i) {
+    fits = fits && width(conversion.steps[i].to) <= 32;
+  }
+  return fits;
+}
+
+// `random` is for stochastic rounding: N random bits go in the top N bits.
+template <class Word>
+CONVCHECK_INLINE constexpr Word convert(const Format& from, const Step& step, Word code,
+                                        u32 random = 0) {
+  Exact<Word> value = decode(from, code);
+  if (step.flush_input && !is_integer(from) && (value.significand >> from.fraction_bits) == 0) {
+    value.significand = 0;
+  }
+  if (is_integer(step.to)) return encode_integer(value, step, random);
+
+  if (step.integral && value.exponent < 0) {
+    value.significand = round_shifted(value.significand, -value.exponent, step.rounding,
+                                      value.negative && step.to.is_signed, random);
+    value.exponent = 0;
+  }
+  // Where every subnormal input is below the target's normal range, no bit search is needed.
+  const bool top_follows_from_field =
+      !is_integer(from) && !step.integral && min_exponent(from) <= min_exponent(step.to);
+  const int top = top_follows_from_field   ? value.exponent + from.fraction_bits
+                  : value.significand == 0 ? min_exponent(step.to)
+                                           : value.exponent + highest_bit(value.significand);
+  return encode_float(value, top, step, random);
+}
+
+template <class Word>
+struct Outcome {
+  Word code = 0;
+  bool lost_nan = false;  // A NaN met a format with none, so `code` is only a convention.
+};
+
+template <class Word>
+CONVCHECK_INLINE constexpr Outcome<Word> after_step(const Format& from, const Step& step,
+                                                    Outcome<Word> before, u32 random) {
+  const bool loses_nan =
+      is_nan(from, before.code) && !has_nan(step.to) && step.saturation != Saturation::unit;
+  return {convert(from, step, before.code, random), before.lost_nan || loses_nan};
+}
+
+template <class Word>
+CONVCHECK_INLINE constexpr Outcome<Word> convert(const Conversion& conversion, Word code,
+                                                 u32 random = 0) {
+  Outcome<Word> outcome = after_step<Word>(conversion.from, conversion.steps[0], {code}, random);
+  for (int i = 1; i < conversion.step_count; ++i) {
+    outcome = after_step(conversion.steps[i - 1].to, conversion.steps[i], outcome, random);
+  }
+  return outcome;
+}
+
+}  // namespace convcheck

@@ -1,0 +1,50 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(Threads REQUIRED)
+find_library(XXHASH_LIBRARY libxxhash.a REQUIRED)
+
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     ${PROJECT_SOURCE_DIR}/oracle/* ${PROJECT_SOURCE_DIR}/kernels/* ${PROJECT_SOURCE_DIR}/cases/*
+     */templates/*)
+list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
+add_custom_command(
+  OUTPUT embedded.cpp
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${embedded}" -DOUTPUT=embedded.cpp
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${embedded_paths} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  VERBATIM)
+
+# One library for each folder, linked to the stages that it may use.
+function(add_stage name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+add_stage(support convcheck::oracle fmt::fmt-header-only nlohmann_json::nlohmann_json
+          ${XXHASH_LIBRARY} Threads::Threads)
+target_sources(support PRIVATE embedded.cpp)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(support PUBLIC . ${PROJECT_SOURCE_DIR}/kernels)
+target_compile_definitions(support PUBLIC CONVCHECK_VERSION="${PROJECT_VERSION}")
+
+# Stages: text
+
+# Stages: ledgers
+
+# Stages: cases
+
+# Stages: running
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(convcheck ${cli_sources})
+get_directory_property(stages BUILDSYSTEM_TARGETS)
+list(REMOVE_ITEM stages convcheck)
+add_library(all_stages INTERFACE)
+target_link_libraries(all_stages INTERFACE ${stages})
+target_link_libraries(convcheck PRIVATE all_stages CLI11::CLI11)
+# One file that copies to a GPU runner, whatever C++ library it has.
+target_link_options(convcheck PRIVATE -static-libstdc++ -static-libgcc)
+install(TARGETS convcheck)

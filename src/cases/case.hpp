@@ -1,0 +1,86 @@
+// One expanded, validated case.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/contract.hpp"
+#include "ledger/vocabulary.hpp"
+
+namespace convcheck {
+
+// A compile target: {90, 0} is sm_90, {100, 'a'} sm_100a, {120, 'f'} the sm_120f family.
+struct Arch {
+  int capability = 0;
+  char suffix = 0;
+  bool operator==(const Arch&) const = default;
+};
+
+// A regular expression over the lines of a subject's PTX.
+struct CodePattern {
+  std::string pattern;
+  std::optional<int> count;  // For `emits`: exactly this many lines.
+};
+
+enum class Compiler { automatic, nvcc, nvrtc };
+
+// Statements that convert `src` into `dst`, and what they need to compile.
+struct Code {
+  std::string body;
+  std::string src_type;  // Empty for 32-bit words.
+  std::string dst_type;
+  std::vector<std::string> include;                 // As written.
+  std::vector<std::filesystem::path> include_dirs;  // Absolute; the case file's folder is first.
+  std::string preamble;
+  std::vector<std::string> flags;
+  Compiler compiler = Compiler::automatic;
+  bool needs_toolkit = false;  // It includes a CUDA header, on `cpu` too.
+};
+
+enum class SubjectKind { stock, ptx, body };
+
+struct Subject {
+  SubjectKind kind = SubjectKind::stock;  // `stock`: the toolkit's or the host's own routine.
+  std::string ptx;                        // The cvt form.
+  Code code;                              // For `body`, and generated for `ptx`.
+  std::vector<CodePattern> emits;
+  std::vector<CodePattern> forbids;
+};
+
+struct KnownFailure {
+  std::string reason;
+  FindingKind kind = FindingKind::value;
+  std::map<InputLevel, u64> counts;  // Pinned numbers of failing inputs. Never for `automatic`.
+  // Where it applies; an empty limit holds everywhere.
+  std::optional<DeviceKind> device;
+  std::optional<Load> load;
+  std::vector<std::string> arch;     // "sm_90"
+  std::vector<std::string> driver;   // A release, or its first parts: "580", "580.159".
+  std::vector<std::string> toolkit;  // Likewise.
+};
+
+// The loader has checked any stated `out` against the oracle, so only the inputs remain.
+struct Witness {
+  std::vector<u64> in;     // One code for each lane.
+  std::vector<u32> rbits;  // Contract::random_words words, or none for seeded ones.
+};
+
+struct Case {
+  std::string id;
+  std::string note;
+  std::string file;  // As the user named it; a built-in file's path in the repository.
+  int line = 0;
+  bool built_in = false;
+  Contract contract;
+  std::vector<Witness> witnesses;
+  std::vector<u64> constants;  // Source codes to convert as constants; none for the usual ones.
+  std::vector<DeviceKind> on;
+  std::vector<Arch> arch;  // Any one of these will do; none for every GPU.
+  std::vector<KnownFailure> known_failures;
+  Subject subject;
+};
+
+}  // namespace convcheck

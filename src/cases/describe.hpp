@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cases/case.hpp"
+#include "ledger/ledger.hpp"
+
+namespace convcheck {
+
+// The case as a ledger records it. Its digests do not depend on where the checkout lies.
+CaseEntry describe(const Case& subject_case);
+
+}  // namespace convcheck

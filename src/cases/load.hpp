@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cases/case.hpp"
+
+namespace convcheck {
+
+// The cases of these files and folders, in order; with no path, the built-in catalogue.
+// Throws InputError, naming the file, the place, the cause and the likely fix.
+std::vector<Case> load_cases(const std::vector<std::string>& paths);
+
+// The cases of one embedded file.
+std::vector<Case> load_embedded_cases(std::string_view resource_path);
+
+}  // namespace convcheck

@@ -1,0 +1,79 @@
+// The closed sets of words in ledgers, case files and options.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+namespace convcheck {
+
+enum class DeviceKind { cpu, cuda };
+enum class InputLevel { automatic, witnesses, quick, exhaustive };
+enum class Load { ptx, cubin };
+enum class Status { pass, fail, unverified };
+enum class Coverage { none, sampled, exhaustive };
+
+enum class Reason {
+  none,
+  no_device,
+  needs_arch,
+  no_compiler,
+  no_subject,
+  no_inputs,
+  device_error,      // The device could not be started, or ran out of memory.
+  self_test_failed,  // The fault planted on this device was not found.
+};
+
+enum class FindingKind {
+  value,
+  clobber,
+  overrun,
+  statistics,  // Opaque stochastic rounding is biased, or its lanes are correlated.
+  fp_state,    // The host's rounding mode or flush flags were left changed.
+  codegen,
+  build,
+  crash,
+  timeout,
+  checker,  // The sweep and the CPU's judge disagree.
+};
+
+// Each enumerator's word, in order.
+template <class Enum>
+inline constexpr std::nullptr_t words{};
+
+template <>
+inline constexpr auto words<DeviceKind> = std::to_array<std::string_view>({"cpu", "cuda"});
+template <>
+inline constexpr auto words<InputLevel> = std::to_array<std::string_view>({"auto", "witnesses",
+                                                                           "quick", "exhaustive"});
+template <>
+inline constexpr auto words<Load> = std::to_array<std::string_view>({"ptx", "cubin"});
+template <>
+inline constexpr auto words<Status> = std::to_array<std::string_view>({"pass", "fail",
+                                                                       "UNVERIFIED"});
+template <>
+inline constexpr auto words<Coverage> = std::to_array<std::string_view>({"none", "sampled",
+                                                                         "exhaustive"});
+template <>
+inline constexpr auto words<Reason> =
+    std::to_array<std::string_view>({"none", "no_device", "needs_arch", "no_compiler", "no_subject",
+                                     "no_inputs", "device_error", "self_test_failed"});
+template <>
+inline constexpr auto words<FindingKind> =
+    std::to_array<std::string_view>({"value", "clobber", "overrun", "statistics", "fp_state",
+                                     "codegen", "build", "crash", "timeout", "checker"});
+
+template <class Enum>
+constexpr std::string_view word(Enum value) {
+  return words<Enum>.at(static_cast<size_t>(value));
+}
+
+template <class Enum>
+constexpr std::optional<Enum> find_word(std::string_view text) {
+  for (size_t i = 0; i < words<Enum>.size(); ++i) {
+    if (words<Enum>[i] == text) return static_cast<Enum>(i);
+  }
+  return std::nullopt;
+}
+
+}  // namespace convcheck

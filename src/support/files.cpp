@@ -1,0 +1,68 @@
+#include "support/files.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+
+#include "support/error.hpp"
+
+namespace convcheck {
+namespace {
+
+struct FileCloser {
+  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+using File = std::unique_ptr<std::FILE, FileCloser>;
+
+InputError file_error(std::string_view verb, const std::filesystem::path& path) {
+  return InputError{
+      fmt::format("{}: error: cannot {}: {}", path.string(), verb, std::strerror(errno))};
+}
+
+bool write_whole(const std::filesystem::path& path, std::string_view content, bool sync) {
+  const File file(std::fopen(path.c_str(), "wbe"));
+  return file && std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
+         std::fflush(file.get()) == 0 && (!sync || fsync(fileno(file.get())) == 0);
+}
+
+}  // namespace
+
+std::string read_file(const std::filesystem::path& path) {
+  const File file(std::fopen(path.c_str(), "rbe"));
+  if (!file) throw file_error("read", path);
+  std::string content;
+  std::error_code no_size;
+  if (const auto size = std::filesystem::file_size(path, no_size); !no_size) content.reserve(size);
+  std::array<char, 1 << 16> block;
+  while (const size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
+    content.append(block.data(), size);
+  }
+  if (std::ferror(file.get()) != 0) throw file_error("read", path);
+  return content;
+}
+
+void replace_file(const std::filesystem::path& path, std::string_view content,
+                  Durability durability) {
+  std::error_code ignored;  // Opening the file reports the same faults.
+  // Renaming over a device or a pipe, such as /dev/stdout, would remove it.
+  if (std::filesystem::is_other(path, ignored)) {
+    if (!write_whole(path, content, false)) throw file_error("write", path);
+    return;
+  }
+  std::filesystem::create_directories(path.parent_path(), ignored);
+  const std::string draft = fmt::format("{}.{}.tmp", path.string(), getpid());
+  if (!write_whole(draft, content, durability == Durability::flushed_to_disk) ||
+      std::rename(draft.c_str(), path.c_str()) != 0) {
+    const int cause = errno;
+    std::filesystem::remove(draft, ignored);
+    errno = cause;
+    throw file_error("write", path);
+  }
+}
+
+}  // namespace convcheck

@@ -1,0 +1,21 @@
+// Values as text. Bit patterns in text include a format's padding; codes do not.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "convcheck/format.hpp"
+
+namespace convcheck {
+
+// The code of a bit pattern, a decimal or hex-float number, "inf", "-inf" or "nan". A number is
+// rounded once, to nearest. Throws InputError with the cause alone; the caller adds the place.
+u64 parse_value(const Format& format, std::string_view text);
+
+// "0x3c00", with as many digits as the format has.
+std::string pattern_text(const Format& format, u64 code);
+
+// "0.03125", "-7", "inf" or "nan": text that parse_value reads back as the same value.
+std::string decimal_text(const Format& format, u64 code);
+
+}  // namespace convcheck
