@@ -31,6 +31,7 @@ target_include_directories(support PUBLIC . ${PROJECT_SOURCE_DIR}/kernels)
 target_compile_definitions(support PUBLIC CONVCHECK_VERSION="${PROJECT_VERSION}")
 
 # Stages: text
+add_stage(text support)
 
 # Stages: ledgers
 

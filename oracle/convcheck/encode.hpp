@@ -36,27 +36,32 @@ CONVCHECK_INLINE constexpr u64 overflow_magnitude(const Step& step, bool negativ
   return has_infinity(step.to) ? infinity_code(step.to) : nan_code(step.to);
 }
 
+// The rounded value's code without its sign; above largest_finite_code(to) if it overflows.
 // `top` is the exponent of the value's highest bit. Below the target's normal range, where the
-// spacing is constant, any number up to min_exponent(step.to) does as well.
+// spacing is constant, any number up to min_exponent(to) does as well.
+template <class Word>
+CONVCHECK_INLINE constexpr Word rounded_magnitude(const Exact<Word>& value, int top,
+                                                  const Format& to, Rounding mode, u32 random) {
+  const int binade = larger(top, min_exponent(to));
+  const Word kept = round_shifted(value.significand, binade - to.fraction_bits - value.exponent,
+                                  mode, value.negative && to.is_signed, random);
+  // The hidden bit, and a carry out of the fraction, each add one to the exponent field.
+  const int field = smaller(binade, max_exponent(to) + 1) - min_exponent(to);
+  const Word magnitude = (static_cast<Word>(field) << to.fraction_bits) + kept;
+  const Word hidden_bit = Word{1} << to.fraction_bits;
+  return to.has_zero ? magnitude : larger(magnitude, hidden_bit) - hidden_bit;
+}
+
 template <class Word>
 CONVCHECK_INLINE constexpr Word encode_float(const Exact<Word>& value, int top, const Step& step,
                                              u32 random) {
   const Format& to = step.to;
   const bool negative = value.negative && to.is_signed;  // Unsigned formats take the magnitude.
-  const Word hidden_bit = Word{1} << to.fraction_bits;
-  const int binade = larger(top, min_exponent(to));
-  const Word kept = round_shifted(value.significand, binade - to.fraction_bits - value.exponent,
-                                  step.rounding, negative, random);
-  // The hidden bit, and a carry out of the fraction, each add one to the exponent field.
-  Word magnitude = (static_cast<Word>(binade - min_exponent(to)) << to.fraction_bits) + kept;
-  // A sum that wraps the word has carried out of the top binade of a word-wide unsigned format.
-  const bool wrapped = width(to) == word_bits<Word> && !to.is_signed && magnitude < kept;
-  if (!to.has_zero) magnitude = larger(magnitude, hidden_bit) - hidden_bit;
-  if (step.flush_result && to.has_zero && magnitude < hidden_bit) magnitude = 0;
-
-  const bool overflows = value.infinite || wrapped || top > max_exponent(to) ||
-                         magnitude > static_cast<Word>(largest_finite_code(to));
-  if (overflows) magnitude = static_cast<Word>(overflow_magnitude(step, negative, value.infinite));
+  Word magnitude = rounded_magnitude(value, top, to, step.rounding, random);
+  if (step.flush_result && to.has_zero && (magnitude >> to.fraction_bits) == 0) magnitude = 0;
+  if (value.infinite || magnitude > static_cast<Word>(largest_finite_code(to))) {
+    magnitude = static_cast<Word>(overflow_magnitude(step, negative, value.infinite));
+  }
 
   if (step.saturation == Saturation::unit) {
     const Word one = static_cast<Word>(to.bias) << to.fraction_bits;

@@ -15,6 +15,10 @@ u64 parse_value(const Format& format, std::string_view text);
 // "0x3c00", with as many digits as the format has.
 std::string pattern_text(const Format& format, u64 code);
 
+// The same into a buffer with room for `longest_pattern` characters. Returns the end.
+inline constexpr int longest_pattern = 18;
+char* write_pattern(char* out, const Format& format, u64 code);
+
 // "0.03125", "-7", "inf" or "nan": text that parse_value reads back as the same value.
 std::string decimal_text(const Format& format, u64 code);
 
