@@ -34,6 +34,10 @@ target_compile_definitions(support PUBLIC CONVCHECK_VERSION="${PROJECT_VERSION}"
 add_stage(text support)
 
 # Stages: ledgers
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
+add_stage(ledger support)
+target_include_directories(ledger SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+add_stage(report ledger text)
 
 # Stages: cases
 

@@ -19,6 +19,9 @@ struct DeviceEntry {
   std::string toolkit;       // "13.0.88"
   std::string compiler;      // The host compiler, for `cpu`.
   std::string unusable;      // Why nothing ran on it; empty if it was usable.
+  std::string runner;        // Set by `merge`, as is `load`.
+  Load load = Load::ptx;
+  bool operator==(const DeviceEntry&) const = default;
 };
 
 struct CaseEntry {
@@ -35,6 +38,7 @@ struct CaseEntry {
   std::vector<std::string> witnesses;          // A short hash of each, sorted.
   std::string known_failures;                  // A digest of them; empty if it declares none.
   std::map<std::string, std::string> sources;  // Content hashes, by path from the case's file.
+  bool conflicting = false;                    // Merged runs define it differently.
 };
 
 struct Finding {
@@ -87,6 +91,7 @@ struct Row {
 struct Shard {
   int index = 1;  // From 1.
   int count = 1;
+  bool operator==(const Shard&) const = default;
 };
 
 struct Request {
@@ -95,9 +100,24 @@ struct Request {
   InputLevel inputs = InputLevel::automatic;
   Load load = Load::ptx;
   int generator = 0;  // The version of the input generators.
+  bool operator==(const Request&) const = default;
 };
 
-// One `convcheck run`.
+// What a merged ledger keeps of one run, so that it gates as that run's own ledger would.
+struct LedgerPart {
+  bool complete = false;
+  std::string tool;
+  std::string commit;
+  std::string ci_run;
+  std::string runner;
+  Shard shard;
+  Request asked;
+  std::string plan;                  // A digest of the cases that it loaded.
+  std::vector<std::string> devices;  // Ids in the merged ledger.
+  std::uint64_t missing_rows = 0;    // Rows that it set out to make and does not hold.
+};
+
+// One `convcheck run`, or several merged.
 struct Ledger {
   bool complete = false;
   std::string tool;    // convcheck's version.
@@ -108,6 +128,8 @@ struct Ledger {
   std::vector<DeviceEntry> devices;
   std::vector<CaseEntry> cases;  // All that were loaded, whether or not they have a row.
   std::vector<Row> results;
+  std::string ci_run;             // From ci_run_id().
+  std::vector<LedgerPart> parts;  // Set by `merge`.
 };
 
 }  // namespace convcheck

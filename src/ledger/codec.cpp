@@ -1,0 +1,191 @@
+#include "ledger/codec.hpp"
+
+#include <fmt/format.h>
+#include <rapidjson/error/en.h>
+#include <rapidjson/reader.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <vector>
+
+#include "support/error.hpp"
+
+namespace convcheck {
+namespace {
+
+// Receives RapidJSON's events, whose names are its own.
+// NOLINTBEGIN(readability-identifier-naming)
+class SlotFiller : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, SlotFiller> {
+ public:
+  explicit SlotFiller(JsonSlot root) : next_(root) {}
+
+  const std::string& error() const { return error_; }
+
+  bool Default() {
+    return fill([](JsonSlot slot) { slot.codec->refuse(); });
+  }
+  bool Bool(bool flag) {
+    return fill([&](JsonSlot slot) { slot.codec->read_flag(slot.object, flag); });
+  }
+  bool Uint(unsigned count) { return Uint64(count); }
+  bool Uint64(std::uint64_t count) {
+    return fill([&](JsonSlot slot) { slot.codec->read_count(slot.object, count); });
+  }
+  // Tools that hold every number as a double may write 1e9.
+  bool Double(double number) {
+    const bool is_count = number >= 0 && number < 0x1p64 && number == std::floor(number);
+    return is_count ? Uint64(static_cast<std::uint64_t>(number)) : Default();
+  }
+  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    return fill([&](JsonSlot slot) { slot.codec->read_text(slot.object, {text, size}); });
+  }
+  bool StartArray() { return open(JsonContainer::array); }
+  bool StartObject() { return open(JsonContainer::object); }
+  bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    return attempt([&] { next_ = child({text, size}); });
+  }
+  bool EndArray(rapidjson::SizeType /*size*/) { return close(); }
+  bool EndObject(rapidjson::SizeType /*size*/) { return close(); }
+  // NOLINTEND(readability-identifier-naming)
+
+ private:
+  struct Frame {
+    JsonSlot slot;
+    JsonContainer container;
+    std::uint64_t seen = 0;
+  };
+
+  // RapidJSON knows the offset only of a handler that returns false.
+  template <class Step>
+  bool attempt(const Step& step) {
+    try {
+      step();
+      return true;
+    } catch (const std::runtime_error& error) {
+      error_ = error.what();
+      return false;
+    }
+  }
+
+  template <class Use>
+  bool fill(const Use& use) {
+    const bool in_array = !open_.empty() && open_.back().container == JsonContainer::array;
+    return attempt([&] { use(in_array ? child({}) : next_); });
+  }
+
+  JsonSlot child(std::string_view key) {
+    Frame& frame = open_.back();
+    return frame.slot.codec->read_child(frame.slot.object, key, frame.seen);
+  }
+
+  bool open(JsonContainer container) {
+    return fill([&](JsonSlot slot) {
+      if (slot.codec->container() != container) slot.codec->refuse();
+      open_.push_back({slot, container});
+    });
+  }
+
+  bool close() {
+    return attempt([&] {
+      open_.back().slot.codec->read_end(open_.back().seen);
+      open_.pop_back();
+    });
+  }
+
+  JsonSlot next_;
+  std::vector<Frame> open_;
+  std::string error_;
+};
+
+}  // namespace
+
+void Codec::read_text(void* /*object*/, std::string_view /*text*/) const { refuse(); }
+void Codec::read_count(void* /*object*/, std::uint64_t /*count*/) const { refuse(); }
+void Codec::read_flag(void* /*object*/, bool /*flag*/) const { refuse(); }
+JsonSlot Codec::read_child(void* /*object*/, std::string_view /*key*/,
+                           std::uint64_t& /*seen*/) const {
+  refuse();
+}
+
+void StructCodec::write(const void* object, std::string& out) const {
+  out += '{';
+  write_members(object, ", ", out);
+  out += '}';
+}
+
+void StructCodec::write_members(const void* object, std::string_view separator,
+                                std::string& out) const {
+  std::string_view lead;
+  for (const JsonField& field : fields_) {
+    const void* member = field.member(const_cast<void*>(object));
+    if (field.presence == Presence::optional &&
+        field.codec->is_initial(member, field.member(const_cast<void*>(initial_)))) {
+      continue;
+    }
+    out += lead;
+    out += '"';
+    out += field.key;
+    out += "\": ";
+    field.codec->write(member, out);
+    lead = separator;
+  }
+}
+
+JsonSlot StructCodec::read_child(void* object, std::string_view key, std::uint64_t& seen) const {
+  // Keys usually come in the order in which they were written.
+  auto field = std::ranges::find(fields_.subspan(std::bit_width(seen)), key, &JsonField::key);
+  if (field == fields_.end()) field = std::ranges::find(fields_, key, &JsonField::key);
+  if (field == fields_.end()) throw ShapeError(fmt::format("unknown key {:?}", key));
+  const std::uint64_t bit = 1ULL << (field - fields_.begin());
+  if ((seen & bit) != 0) throw ShapeError(fmt::format("duplicate key {:?}", key));
+  seen |= bit;
+  return {field->member(object), field->codec};
+}
+
+void StructCodec::read_end(std::uint64_t seen) const {
+  for (size_t i = 0; i < fields_.size(); ++i) {
+    if (fields_[i].presence == Presence::required && ((seen >> i) & 1) == 0) {
+      throw ShapeError(fmt::format("the key {:?} is missing", fields_[i].key));
+    }
+  }
+}
+
+void write_json_string(std::string_view text, std::string& out) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  if (std::ranges::all_of(text, is_plain)) {
+    out += '"';
+    out += text;
+    out += '"';
+  } else {
+    out += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  }
+}
+
+void read_json(const std::string& text, std::string_view source, JsonSlot root) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  const std::string_view json =
+      std::string_view(text).substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+  rapidjson::StringStream stream(json.data());
+  SlotFiller filler(root);
+  const rapidjson::ParseResult result = rapidjson::Reader().Parse(stream, filler);
+  if (!result.IsError() && stream.Tell() == json.size()) return;
+
+  const std::string_view before =
+      json.substr(0, result.IsError() ? result.Offset() : stream.Tell());
+  std::string cause = filler.error();
+  if (result.Code() == rapidjson::kParseErrorDocumentEmpty) {
+    cause = "the file is empty";
+  } else if (cause.empty() && stream.Tell() >= json.size()) {
+    cause = "the file is cut short";
+  } else if (cause.empty()) {
+    cause =
+        fmt::format("not JSON: {}",
+                    result.IsError() ? rapidjson::GetParseError_En(result.Code()) : "a NUL byte");
+  }
+  throw InputError(fmt::format("{}:{}:{}: error: {}", source, std::ranges::count(before, '\n') + 1,
+                               before.size() - (before.rfind('\n') + 1) + 1, cause));
+}
+
+}  // namespace convcheck

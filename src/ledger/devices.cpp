@@ -1,0 +1,26 @@
+#include "ledger/devices.hpp"
+
+#include <algorithm>
+
+namespace convcheck {
+
+std::string_view local_id(std::string_view id) { return id.substr(id.rfind('/') + 1); }
+
+std::optional<DeviceKind> kind_of_device(std::string_view id) {
+  const std::string_view local = local_id(id);
+  return find_word<DeviceKind>(local.substr(0, local.find(':')));
+}
+
+size_t device_index(const Ledger& ledger, std::string_view id) {
+  return std::ranges::find(ledger.devices, id, &DeviceEntry::id) - ledger.devices.begin();
+}
+
+const DeviceEntry& device_of(const Ledger& ledger, const Row& row) {
+  return ledger.devices.at(device_index(ledger, row.device));
+}
+
+std::string device_label(const DeviceEntry& device) {
+  return device.model.empty() ? device.id : device.id + " (" + device.model + ")";
+}
+
+}  // namespace convcheck

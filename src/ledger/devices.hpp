@@ -1,0 +1,24 @@
+// Device ids. In a merged ledger, those that would collide take their runner's name: "h100/cuda:0".
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ledger/ledger.hpp"
+
+namespace convcheck {
+
+// The id that the device had on its own runner.
+std::string_view local_id(std::string_view id);
+
+std::optional<DeviceKind> kind_of_device(std::string_view id);
+
+// The device must be one of the ledger's.
+size_t device_index(const Ledger& ledger, std::string_view id);
+const DeviceEntry& device_of(const Ledger& ledger, const Row& row);
+
+// "cuda:0 (NVIDIA H100)"
+std::string device_label(const DeviceEntry& device);
+
+}  // namespace convcheck

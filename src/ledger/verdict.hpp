@@ -1,0 +1,45 @@
+// What rows amount to.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include "ledger/ledger.hpp"
+#include "support/error.hpp"
+
+namespace convcheck {
+
+// Where rows repeat, the later of these wins.
+enum class RowVerdict { unverified, pass, known_failure, unexpected_pass, failure };
+
+template <>
+inline constexpr auto words<RowVerdict> = std::to_array<std::string_view>(
+    {"UNVERIFIED", "pass", "known failure", "unexpected pass", "fail"});
+
+// Goes by the evidence too: a pass with findings is a failure, and a pass of no inputs is no pass.
+RowVerdict verdict_of(const Row& row);
+
+// It ran, whatever came of it.
+inline bool is_verified(const Row& row) { return verdict_of(row) != RowVerdict::unverified; }
+
+// It turns a run or a gate red.
+inline bool is_red(const Row& row) { return verdict_of(row) >= RowVerdict::unexpected_pass; }
+
+class RowTotals {
+ public:
+  void add(const Row& row) { ++counts_.at(static_cast<size_t>(verdict_of(row))); }
+  size_t operator[](RowVerdict which) const { return counts_.at(static_cast<size_t>(which)); }
+  size_t rows() const;
+  size_t verified() const { return rows() - (*this)[RowVerdict::unverified]; }
+
+ private:
+  std::array<size_t, words<RowVerdict>.size()> counts_{};
+};
+
+// In the order of the ledger's devices.
+std::vector<RowTotals> totals_by_device(const Ledger& ledger);
+
+ExitCode run_exit_code(const Ledger& ledger, bool allow_unverified);
+
+}  // namespace convcheck

@@ -1,0 +1,217 @@
+#include "report/explain.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <unordered_map>
+
+#include "ledger/devices.hpp"
+#include "report/escape.hpp"
+#include "text/names.hpp"
+#include "text/values.hpp"
+
+namespace convcheck {
+namespace {
+
+std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
+
+std::string lanes_text(const std::string& format, const std::vector<std::string>& patterns) {
+  std::vector<std::string> values;
+  values.reserve(patterns.size());
+  for (const std::string& pattern : patterns) values.push_back(value_text(format, pattern));
+  return fmt::format("{}", fmt::join(values, ", "));
+}
+
+std::string flipped_masks(const Finding& finding) {
+  std::vector<std::string> masks;
+  for (size_t i = 0; i < std::min(finding.want.size(), finding.got.size()); ++i) {
+    const auto bits = [](const std::string& text) { return std::strtoull(text.c_str(), {}, 16); };
+    masks.push_back(fmt::format("{:#0{}x}", bits(finding.want[i]) ^ bits(finding.got[i]),
+                                finding.want[i].size()));
+  }
+  return fmt::format("{}", fmt::join(masks, ", "));
+}
+
+std::string finding_text(const CaseEntry& entry, const Finding& finding) {
+  std::string text(word(finding.kind));
+  if (finding.in.size() > 1 && !finding.lanes.empty()) {
+    text += fmt::format(" in lane{} {}", finding.lanes.size() > 1 ? "s" : "",
+                        fmt::join(finding.lanes, ", "));
+  }
+  if (finding.constant) text += ", with the input as a compile-time constant";
+  text += finding.message.empty() ? ":" : ": " + finding.message;
+  if (!text.ends_with('\n')) text += '\n';
+  const auto add = [&](std::string_view label, const std::string& values) {
+    if (!values.empty()) text += fmt::format("  {:8}{}\n", label, values);
+  };
+  if (finding.kind == FindingKind::clobber) {
+    add("before", lanes_text(entry.from, finding.want));
+    add("after", lanes_text(entry.from, finding.got));
+    add("flipped", flipped_masks(finding));
+  } else {
+    add("in", lanes_text(entry.from, finding.in));
+    add("rbits", fmt::format("{}", fmt::join(finding.rbits, ", ")));
+    add("want", lanes_text(entry.to, finding.want));
+    add("got", lanes_text(entry.to, finding.got));
+  }
+  return text;
+}
+
+std::string failure_summary(const Row& row) {
+  std::vector<std::string> faults;
+  const auto add = [&](std::uint64_t count, std::string_view what) {
+    if (count == 0) return;
+    faults.push_back(
+        fmt::format("{} of {} {}", count_text(count), counted(row.inputs, "input"), what));
+  };
+  add(row.mismatches, "gave a wrong value");
+  add(row.clobbers, "had the source clobbered");
+  add(row.overruns, "wrote outside dst");
+  if (!faults.empty()) return fmt::format("{}", fmt::join(faults, "; "));
+  if (row.findings.empty()) return "failed";
+  const Finding& first = row.findings.front();
+  return fmt::format("{}: {}", word(first.kind), shortened(first_line(first.message), 200));
+}
+
+}  // namespace
+
+std::string count_text(std::uint64_t count) { return fmt::to_string(fmt::group_digits(count)); }
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count_text(count), noun, count == 1 ? "" : "s");
+}
+
+std::string first_few(const std::vector<std::string_view>& names, size_t limit) {
+  if (names.size() <= limit) return fmt::format("{}", fmt::join(names, ", "));
+  return fmt::format("{} and {} more", fmt::join(names.data(), names.data() + limit, ", "),
+                     count_text(names.size() - limit));
+}
+
+std::string decimal_of(const std::string& format, const std::string& pattern) {
+  const std::optional<Format> found = find_format(format);
+  try {
+    return found ? decimal_text(*found, parse_value(*found, pattern)) : "";
+  } catch (const InputError&) {
+    return "";  // An overrun's guard words, say, are no values of the format.
+  }
+}
+
+std::string value_text(const std::string& format, const std::string& pattern) {
+  const std::string decimal = decimal_of(format, pattern);
+  return decimal.empty() ? pattern : fmt::format("{} ({})", pattern, decimal);
+}
+
+std::string conversion_text(const CaseEntry& entry) {
+  return fmt::format("{} -> {}{}{}", entry.from, entry.to, entry.modes.empty() ? "" : " ",
+                     entry.modes);
+}
+
+std::string environment_text(const DeviceEntry& device) {
+  std::vector<std::string> facts;
+  const auto add = [&](std::string_view label, const std::string& value) {
+    if (!value.empty()) facts.push_back(std::string(label) + value);
+  };
+  add("", device.architecture);
+  add("driver ", device.driver);
+  add("toolkit ", device.toolkit);
+  add("", device.compiler);
+  add("unusable: ", device.unusable);
+  return fmt::format("{}", fmt::join(facts, ", "));
+}
+
+std::string totals_text(const RowTotals& totals) {
+  std::string text = fmt::format("{} pass, {} fail", count_text(totals[RowVerdict::pass]),
+                                 count_text(totals[RowVerdict::failure]));
+  if (const size_t known = totals[RowVerdict::known_failure]) {
+    text += ", " + counted(known, "known failure");
+  }
+  if (const size_t unexpected = totals[RowVerdict::unexpected_pass]) {
+    text +=
+        fmt::format(", {} unexpected pass{}", count_text(unexpected), unexpected > 1 ? "es" : "");
+  }
+  return fmt::format("{}, {} UNVERIFIED", text, count_text(totals[RowVerdict::unverified]));
+}
+
+std::string_view reason_meaning(Reason reason) {
+  switch (reason) {
+    case Reason::none: return "nothing ran";
+    case Reason::no_device: return "the device is not there";
+    case Reason::needs_arch: return "the subject needs another GPU architecture";
+    case Reason::no_compiler: return "no compiler was found that can build the subject";
+    case Reason::no_subject: return "there is no stock routine for the conversion";
+    case Reason::no_inputs: return "no input was left to run";
+    case Reason::device_error: return "the device could not be started, or ran out of memory";
+    case Reason::self_test_failed: return "the fault planted on the device was not found";
+  }
+  std::abort();
+}
+
+std::string row_summary(const Row& row) {
+  switch (verdict_of(row)) {
+    case RowVerdict::unverified:
+      return fmt::format(
+          "{}: {}", word(row.reason),
+          row.message.empty() ? reason_meaning(row.reason) : first_line(row.message));
+    case RowVerdict::pass:
+      return fmt::format("{}, {}", counted(row.inputs, "input"), word(row.coverage));
+    case RowVerdict::unexpected_pass:
+      return "passed, but is marked as a known failure; remove the mark";
+    case RowVerdict::known_failure:
+    case RowVerdict::failure: return failure_summary(row);
+  }
+  std::abort();
+}
+
+std::string row_details(const CaseEntry& entry, const Row& row) {
+  constexpr int shown_of_a_kind = 2;
+  std::string text;
+  if (!row.subject.empty() && row.subject != "body") text += "subject: " + row.subject + '\n';
+  if (!row.message.empty()) text += row.message + '\n';
+  std::map<FindingKind, int> shown;
+  for (const Finding& finding : row.findings) {
+    if (++shown[finding.kind] <= shown_of_a_kind) text += finding_text(entry, finding);
+  }
+  for (const Diagnosis& diagnosis : row.diagnosis) text += "diagnosis: " + diagnosis.text + '\n';
+  return text;
+}
+
+std::vector<RowInContext> rows_with(const Ledger& ledger,
+                                    std::initializer_list<RowVerdict> verdicts) {
+  std::vector<RowInContext> found;
+  std::unordered_map<std::string_view, const CaseEntry*> entries;
+  for (const Row& row : ledger.results) {
+    if (std::ranges::find(verdicts, verdict_of(row)) == verdicts.end()) continue;
+    found.push_back({&row, nullptr, &device_of(ledger, row)});
+    entries[row.case_id] = nullptr;
+  }
+  for (const CaseEntry& entry : ledger.cases) {
+    if (const auto wanted = entries.find(entry.id); wanted != entries.end())
+      wanted->second = &entry;
+  }
+  for (RowInContext& each : found) each.entry = entries[each.row->case_id];
+  return found;
+}
+
+std::vector<UnverifiedGroup> unverified_groups(const Ledger& ledger) {
+  std::map<std::pair<const DeviceEntry*, Reason>, UnverifiedGroup> by_cause;
+  for (const Row& row : ledger.results) {
+    if (is_verified(row)) continue;
+    const DeviceEntry* device = &device_of(ledger, row);
+    UnverifiedGroup& group =
+        by_cause.try_emplace({device, row.reason}, UnverifiedGroup{device, row.reason})
+            .first->second;
+    group.cases.emplace_back(row.case_id);
+    if (!row.message.empty()) group.messages.emplace_back(row.message);
+  }
+  std::vector<UnverifiedGroup> groups;
+  for (auto& [cause, group] : by_cause) {
+    std::ranges::sort(group.messages);
+    group.messages.erase(std::ranges::unique(group.messages).begin(), group.messages.end());
+    groups.push_back(std::move(group));
+  }
+  return groups;
+}
+
+}  // namespace convcheck
