@@ -9,6 +9,8 @@ set_target_properties(convcheck_oracle PROPERTIES EXPORT_NAME oracle)
 target_compile_features(convcheck_oracle INTERFACE cxx_std_20)
 target_include_directories(convcheck_oracle INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/oracle> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+# The batch header passes vectors only to inlined functions, so GCC's note on their ABI is moot.
+target_compile_options(convcheck_oracle INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-psabi>)
 install(DIRECTORY oracle/convcheck TYPE INCLUDE)
 install(TARGETS convcheck_oracle EXPORT convcheck)
 install(EXPORT convcheck NAMESPACE convcheck:: FILE convcheck-config.cmake

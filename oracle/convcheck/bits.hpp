@@ -15,6 +15,32 @@ using u64 = unsigned long long;
 template <class Word>
 inline constexpr int word_bits = 8 * static_cast<int>(sizeof(Word));
 
+// A Word holds one code, or with lanes.hpp a vector of them. Whatever differs from code to code
+// has one of these types, and is selected with `choose`; `if` is for formats and modes.
+template <class Word>
+struct Companions {
+  using Int = int;
+  using Flag = bool;
+  using Random = u32;
+};
+
+template <class Word>
+using Int = typename Companions<Word>::Int;
+template <class Word>
+using Flag = typename Companions<Word>::Flag;
+template <class Word>
+using Random = typename Companions<Word>::Random;
+
+template <class T>
+CONVCHECK_INLINE constexpr T choose(bool flag, T if_set, T otherwise) {
+  return flag ? if_set : otherwise;
+}
+
+template <class Word>
+CONVCHECK_INLINE constexpr Word plus_one_if(bool flag, Word word) {
+  return word + (flag ? 1 : 0);
+}
+
 template <class T>
 CONVCHECK_INLINE constexpr T larger(T a, T b) {
   return a < b ? b : a;

@@ -9,10 +9,10 @@ namespace convcheck {
 template <class Word>
 struct Exact {
   Word significand = 0;
-  int exponent = 0;
-  bool negative = false;
-  bool infinite = false;
-  bool nan = false;
+  Int<Word> exponent = 0;
+  Flag<Word> negative = false;
+  Flag<Word> infinite = false;
+  Flag<Word> nan = false;
 };
 
 template <class Word>
@@ -20,15 +20,17 @@ CONVCHECK_INLINE constexpr Exact<Word> decode(const Format& format, Word code) {
   Exact<Word> value;
   value.negative = (code & static_cast<Word>(sign_bit(format))) != 0;
   if (is_integer(format)) {
-    value.significand = value.negative ? (0 - code) & low_bits<Word>(width(format)) : code;
+    const Word negated = (0 - code) & static_cast<Word>(code_mask(format));
+    value.significand = choose(value.negative, negated, code);
     return value;
   }
   const Word magnitude = code & static_cast<Word>(magnitude_mask(format));
-  const int field = static_cast<int>(magnitude >> format.fraction_bits);
-  const bool normal = field != 0 || !format.has_zero;
-  const Word hidden_bit = normal ? Word{1} << format.fraction_bits : 0;
-  value.significand = (code & low_bits<Word>(format.fraction_bits)) | hidden_bit;
-  value.exponent = (normal ? field : 1) - format.bias - format.fraction_bits;
+  const Int<Word> lowest_normal_field = format.has_zero ? 1 : 0;
+  const Int<Word> field =
+      larger(static_cast<Int<Word>>(magnitude >> format.fraction_bits), lowest_normal_field);
+  // This leaves 1 in a normal value's exponent field, as its hidden bit, and 0 in a subnormal's.
+  value.significand = magnitude - (static_cast<Word>(field - 1) << format.fraction_bits);
+  value.exponent = field - (format.bias + format.fraction_bits);
   value.infinite = is_infinite(format, code);
   value.nan = is_nan(format, code);
   return value;

@@ -35,22 +35,30 @@ CONVCHECK_INLINE constexpr bool is_integer(const Format& format) {
   return format.integer_bits != 0;
 }
 
+// The limits below are worked out with no branch, so that compilers lift them out of loops.
 CONVCHECK_INLINE constexpr int width(const Format& format) {
-  return is_integer(format)
-             ? format.integer_bits
-             : format.exponent_bits + format.fraction_bits + (format.is_signed ? 1 : 0);
+  return format.integer_bits + format.exponent_bits + format.fraction_bits +
+         (int{format.is_signed} & int{!is_integer(format)});
+}
+
+CONVCHECK_INLINE constexpr u64 code_mask(const Format& format) {
+  return ~0ULL >> (64 - width(format));
 }
 
 CONVCHECK_INLINE constexpr u64 sign_bit(const Format& format) {
-  return format.is_signed ? 1ULL << (width(format) - 1) : 0;
+  return u64{format.is_signed} << (width(format) - 1);
 }
 
 CONVCHECK_INLINE constexpr u64 magnitude_mask(const Format& format) {
-  return low_bits(width(format)) ^ sign_bit(format);
+  return code_mask(format) ^ sign_bit(format);
+}
+
+CONVCHECK_INLINE constexpr bool specials_are(const Format& format, Specials one, Specials other) {
+  return (int{format.specials == one} | int{format.specials == other}) != 0;
 }
 
 CONVCHECK_INLINE constexpr bool has_infinity(const Format& format) {
-  return format.specials == Specials::ieee || format.specials == Specials::p3109;
+  return specials_are(format, Specials::ieee, Specials::p3109);
 }
 
 CONVCHECK_INLINE constexpr bool has_nan(const Format& format) {
@@ -58,15 +66,13 @@ CONVCHECK_INLINE constexpr bool has_nan(const Format& format) {
 }
 
 CONVCHECK_INLINE constexpr bool nan_replaces_negative_zero(const Format& format) {
-  return format.specials == Specials::nan_at_negative_zero || format.specials == Specials::p3109;
+  return specials_are(format, Specials::nan_at_negative_zero, Specials::p3109);
 }
 
 CONVCHECK_INLINE constexpr u64 largest_finite_code(const Format& format) {
-  const u64 all_ones = magnitude_mask(format);
-  if (format.specials == Specials::ieee) return all_ones - (1ULL << format.fraction_bits);
-  const bool all_ones_is_special =
-      format.specials == Specials::nan_at_all_ones || format.specials == Specials::p3109;
-  return all_ones_is_special ? all_ones - 1 : all_ones;
+  const u64 top_binade = u64{format.specials == Specials::ieee} << format.fraction_bits;
+  const u64 all_ones = u64{specials_are(format, Specials::nan_at_all_ones, Specials::p3109)};
+  return magnitude_mask(format) - top_binade - all_ones;
 }
 
 // Only for a format that has infinities.
@@ -76,12 +82,12 @@ CONVCHECK_INLINE constexpr u64 infinity_code(const Format& format) {
 
 // The NaN that the oracle gives: all ones and positive, as NVIDIA's GPUs prefer.
 CONVCHECK_INLINE constexpr u64 nan_code(const Format& format) {
-  return nan_replaces_negative_zero(format) ? sign_bit(format) : magnitude_mask(format);
+  return magnitude_mask(format) + u64{nan_replaces_negative_zero(format)};
 }
 
 // The exponents of a float format's smallest and largest normal values.
 CONVCHECK_INLINE constexpr int min_exponent(const Format& format) {
-  return (format.has_zero ? 1 : 0) - format.bias;
+  return int{format.has_zero} - format.bias;
 }
 
 CONVCHECK_INLINE constexpr int max_exponent(const Format& format) {
@@ -89,21 +95,22 @@ CONVCHECK_INLINE constexpr int max_exponent(const Format& format) {
 }
 
 template <class Word>
-CONVCHECK_INLINE constexpr bool is_infinite(const Format& format, Word code) {
-  return has_infinity(format) && (code & static_cast<Word>(magnitude_mask(format))) ==
-                                     static_cast<Word>(infinity_code(format));
+CONVCHECK_INLINE constexpr Flag<Word> is_infinite(const Format& format, Word code) {
+  if (!has_infinity(format)) return false;
+  return (code & static_cast<Word>(magnitude_mask(format))) ==
+         static_cast<Word>(infinity_code(format));
 }
 
 template <class Word>
-CONVCHECK_INLINE constexpr bool is_nan(const Format& format, Word code) {
+CONVCHECK_INLINE constexpr Flag<Word> is_nan(const Format& format, Word code) {
   if (!has_nan(format)) return false;
   if (nan_replaces_negative_zero(format)) return code == static_cast<Word>(sign_bit(format));
-  const u64 last_number = largest_finite_code(format) + (has_infinity(format) ? 1 : 0);
+  const u64 last_number = largest_finite_code(format) + u64{has_infinity(format)};
   return (code & static_cast<Word>(magnitude_mask(format))) > static_cast<Word>(last_number);
 }
 
 template <class Word>
-CONVCHECK_INLINE constexpr bool is_finite(const Format& format, Word code) {
+CONVCHECK_INLINE constexpr Flag<Word> is_finite(const Format& format, Word code) {
   return !is_nan(format, code) && !is_infinite(format, code);
 }
 

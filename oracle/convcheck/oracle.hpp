@@ -34,25 +34,23 @@ CONVCHECK_INLINE constexpr bool fits_32_bits(const Conversion& conversion) {
 // `random` is for stochastic rounding: N random bits go in the top N bits.
 template <class Word>
 CONVCHECK_INLINE constexpr Word convert(const Format& from, const Step& step, Word code,
-                                        u32 random = 0) {
+                                        Random<Word> random = 0) {
   Exact<Word> value = decode(from, code);
-  if (step.flush_input && !is_integer(from) && (value.significand >> from.fraction_bits) == 0) {
-    value.significand = 0;
+  if (step.flush_input && !is_integer(from)) {
+    const Flag<Word> subnormal = (value.significand >> from.fraction_bits) == 0;
+    value.significand = choose(subnormal, Word{0}, value.significand);
+    code = choose(subnormal, Word{0}, code);
   }
   if (is_integer(step.to)) return encode_integer(value, step, random);
-
-  if (step.integral && value.exponent < 0) {
-    value.significand = round_shifted(value.significand, -value.exponent, step.rounding,
-                                      value.negative && step.to.is_signed, random);
-    value.exponent = 0;
+  if (!step.integral) {
+    return encode_float(value, rounded_magnitude(from, code, value, step.to, step.rounding, random),
+                        step);
   }
-  // Where every subnormal input is below the target's normal range, no bit search is needed.
-  const bool top_follows_from_field =
-      !is_integer(from) && !step.integral && min_exponent(from) <= min_exponent(step.to);
-  const int top = top_follows_from_field   ? value.exponent + from.fraction_bits
-                  : value.significand == 0 ? min_exponent(step.to)
-                                           : value.exponent + highest_bit(value.significand);
-  return encode_float(value, top, step, random);
+  const Int<Word> whole_exponent = larger(value.exponent, Int<Word>{0});
+  value.significand = drop_bits(value.significand, whole_exponent - value.exponent, step.rounding,
+                                rounds_as_negative(value, step.to), random);
+  value.exponent = whole_exponent;
+  return encode_float(value, rounded_magnitude(value, step.to, step.rounding, random), step);
 }
 
 template <class Word>

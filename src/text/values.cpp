@@ -73,8 +73,7 @@ LeadingBits leading_bits(std::string_view text, std::string_view digits) {
   int exponent = 0;
   const long double scaled = std::ldexp(std::frexp(below, &exponent), 64);
   const auto significand = static_cast<u64>(scaled);
-  const int zero_exponent = std::numeric_limits<long double>::min_exponent;
-  return {{significand, significand == 0 ? zero_exponent : exponent - 64},
+  return {{significand, exponent - 64},
           below != above || scaled != static_cast<long double>(significand)};
 }
 
@@ -97,8 +96,7 @@ u64 integer_code(const Format& format, std::string_view text, std::string_view d
 }
 
 u64 nearest_magnitude(const Format& format, const Exact<u64>& value) {
-  return rounded_magnitude(value, value.exponent + highest_bit(value.significand), format,
-                           Rounding::nearest_even, 0);
+  return rounded_magnitude(value, format, Rounding::nearest_even, 0);
 }
 
 // The number lies between the two neighbours of its nearest double. If they round alike, so does
