@@ -36,30 +36,38 @@ CONVCHECK_INLINE constexpr bool in_domain(const Contract& contract, Word code) {
 }
 
 // The result where the last step rounds away from zero.
-template <class Word>
+template <class Word, bool MayChain>
 CONVCHECK_INLINE constexpr Word outer_neighbour(Conversion conversion, Word code) {
   const bool negative = decode(conversion.from, code).negative && target(conversion).is_signed;
   conversion.steps[conversion.step_count - 1].rounding =
       negative ? Rounding::toward_negative : Rounding::toward_positive;
-  return convert(conversion, code).code;
+  return convert<Word, MayChain>(conversion, code).code;
 }
 
-template <class Word>
+// Each inlined copy of the oracle costs milliseconds of compile time, even in a dead branch, so a
+// sweep rules out what it can in the template's arguments.
+template <class Word, bool MayChain = true, bool MayBeRandom = true>
 CONVCHECK_INLINE constexpr Expected<Word> expect(const Contract& contract, int lane, Word code,
                                                  u32 random_word) {
   const Conversion& conversion = contract.conversion;
-  const Addend random = addend(contract, lane, random_word);
-  const Outcome<Word> outcome = convert(conversion, code, random.best);
+  Addend random;
+  if constexpr (MayBeRandom) random = addend(contract, lane, random_word);
+  const Outcome<Word> outcome = convert<Word, MayChain>(conversion, code, random.best);
   if (contract.nan != NanRule::any && is_nan(conversion.from, code)) {
     if (contract.nan == NanRule::ignore) return {outcome.code, outcome.code, Demand::nothing};
     const Word pattern = static_cast<Word>(contract.nan_pattern);
     return {pattern, pattern, Demand::pattern};
   }
   Word other = outcome.code;
-  if (contract.random == RandomLayout::opaque) other = outer_neighbour(conversion, code);
-  if (contract.random == RandomLayout::ptx) {
-    const Word least = convert(conversion, code, random.least).code;
-    other = least != outcome.code ? least : convert(conversion, code, random.most).code;
+  if constexpr (MayBeRandom) {
+    if (contract.random == RandomLayout::opaque) {
+      other = outer_neighbour<Word, MayChain>(conversion, code);
+    }
+    if (contract.random == RandomLayout::ptx) {
+      const Word least = convert<Word, MayChain>(conversion, code, random.least).code;
+      other = least != outcome.code ? least
+                                    : convert<Word, MayChain>(conversion, code, random.most).code;
+    }
   }
   return {outcome.code, other, outcome.lost_nan ? Demand::nothing : Demand::value};
 }

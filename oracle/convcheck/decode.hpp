@@ -10,6 +10,7 @@ template <class Word>
 struct Exact {
   Word significand = 0;
   Int<Word> exponent = 0;
+  Int<Word> leading_bit = 0;  // highest_bit(significand)
   Flag<Word> negative = false;
   Flag<Word> infinite = false;
   Flag<Word> nan = false;
@@ -22,6 +23,7 @@ CONVCHECK_INLINE constexpr Exact<Word> decode(const Format& format, Word code) {
   if (is_integer(format)) {
     const Word negated = (0 - code) & static_cast<Word>(code_mask(format));
     value.significand = choose(value.negative, negated, code);
+    value.leading_bit = highest_bit(value.significand);
     return value;
   }
   const Word magnitude = code & static_cast<Word>(magnitude_mask(format));
@@ -30,6 +32,7 @@ CONVCHECK_INLINE constexpr Exact<Word> decode(const Format& format, Word code) {
       larger(static_cast<Int<Word>>(magnitude >> format.fraction_bits), lowest_normal_field);
   // This leaves 1 in a normal value's exponent field, as its hidden bit, and 0 in a subnormal's.
   value.significand = magnitude - (static_cast<Word>(field - 1) << format.fraction_bits);
+  value.leading_bit = highest_bit(value.significand);
   value.exponent = field - (format.bias + format.fraction_bits);
   value.infinite = is_infinite(format, code);
   value.nan = is_nan(format, code);

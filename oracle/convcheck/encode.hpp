@@ -47,7 +47,7 @@ template <class Word>
 CONVCHECK_INLINE constexpr Word rounded_magnitude(const Exact<Word>& value, const Format& to,
                                                   Rounding mode, Random<Word> random) {
   const Int<Word> lowest = min_exponent(to);
-  const Int<Word> top = value.exponent + highest_bit(value.significand);
+  const Int<Word> top = value.exponent + value.leading_bit;
   const Int<Word> binade = choose(value.significand == 0, lowest, larger(top, lowest));
   const Word kept = round_shifted(value.significand, binade - to.fraction_bits - value.exponent,
                                   mode, rounds_as_negative(value, to), random);

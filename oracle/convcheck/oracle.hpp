@@ -31,11 +31,10 @@ CONVCHECK_INLINE constexpr bool fits_32_bits(const Conversion& conversion) {
   return fits;
 }
 
-// `random` is for stochastic rounding: N random bits go in the top N bits.
+// `value` is decode(from, code). A loop over one binade can work out most of that beforehand.
 template <class Word>
-CONVCHECK_INLINE constexpr Word convert(const Format& from, const Step& step, Word code,
-                                        Random<Word> random = 0) {
-  Exact<Word> value = decode(from, code);
+CONVCHECK_INLINE constexpr Word convert_decoded(const Format& from, const Step& step, Word code,
+                                                Exact<Word> value, Random<Word> random) {
   if (step.flush_input && !is_integer(from)) {
     const Flag<Word> subnormal = (value.significand >> from.fraction_bits) == 0;
     value.significand = choose(subnormal, Word{0}, value.significand);
@@ -50,7 +49,15 @@ CONVCHECK_INLINE constexpr Word convert(const Format& from, const Step& step, Wo
   value.significand = drop_bits(value.significand, whole_exponent - value.exponent, step.rounding,
                                 rounds_as_negative(value, step.to), random);
   value.exponent = whole_exponent;
+  value.leading_bit = highest_bit(value.significand);
   return encode_float(value, rounded_magnitude(value, step.to, step.rounding, random), step);
+}
+
+// `random` is for stochastic rounding: N random bits go in the top N bits.
+template <class Word>
+CONVCHECK_INLINE constexpr Word convert(const Format& from, const Step& step, Word code,
+                                        Random<Word> random = 0) {
+  return convert_decoded(from, step, code, decode(from, code), random);
 }
 
 template <class Word>
@@ -67,12 +74,15 @@ CONVCHECK_INLINE constexpr Outcome<Word> after_step(const Format& from, const St
   return {convert(from, step, before.code, random), before.lost_nan || loses_nan};
 }
 
-template <class Word>
+// A caller that knows there is one step saves compile time by saying so.
+template <class Word, bool MayChain = true>
 CONVCHECK_INLINE constexpr Outcome<Word> convert(const Conversion& conversion, Word code,
                                                  u32 random = 0) {
   Outcome<Word> outcome = after_step<Word>(conversion.from, conversion.steps[0], {code}, random);
-  for (int i = 1; i < conversion.step_count; ++i) {
-    outcome = after_step(conversion.steps[i - 1].to, conversion.steps[i], outcome, random);
+  if constexpr (MayChain) {
+    for (int i = 1; i < conversion.step_count; ++i) {
+      outcome = after_step(conversion.steps[i - 1].to, conversion.steps[i], outcome, random);
+    }
   }
   return outcome;
 }
