@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import subprocess
@@ -43,3 +44,36 @@ def shared_cache(tmp_path_factory):
 @pytest.fixture
 def convcheck(tmp_path, shared_cache):
     return Tool(tmp_path, shared_cache)
+
+
+@functools.cache
+def found():
+    """What `convcheck devices` says of each device and tool."""
+    text = subprocess.run([BINARY, "devices"], capture_output=True, text=True, check=True).stdout
+    return dict(line.split(maxsplit=1) for line in text.splitlines())
+
+
+def has_gpu():
+    return "cuda:0" in found()
+
+
+def has_toolkit():
+    return not found()["NVRTC"].startswith("not found")
+
+
+@pytest.fixture
+def gpu(request):
+    if not has_gpu():
+        pytest.skip(f"NOT RUN, no GPU: {request.node.name}")
+    return "cuda:0"
+
+
+@pytest.fixture
+def toolkit(request):
+    if not has_toolkit():
+        pytest.skip(f"NOT RUN, no CUDA toolkit: {request.node.name}")
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    return "cpu" if request.param == "cpu" else request.getfixturevalue("gpu")
