@@ -5,12 +5,16 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "harness/contract.hpp"
 #include "ledger/vocabulary.hpp"
 
 namespace convcheck {
+
+// The folder that stands for the repository's root in a built-in case's paths.
+inline constexpr std::string_view embedded_root = "/convcheck-embedded";
 
 // A compile target: {90, 0} is sm_90, {100, 'a'} sm_100a, {120, 'f'} the sm_120f family.
 struct Arch {
@@ -46,6 +50,7 @@ struct Subject {
   SubjectKind kind = SubjectKind::stock;  // `stock`: the toolkit's or the host's own routine.
   std::string ptx;                        // The cvt form.
   Code code;                              // For `body`, and generated for `ptx`.
+  std::vector<std::string> stated_include_dirs;  // As written.
   std::vector<CodePattern> emits;
   std::vector<CodePattern> forbids;
 };

@@ -8,4 +8,7 @@ namespace convcheck {
 // The case as a ledger records it. Its digests do not depend on where the checkout lies.
 CaseEntry describe(const Case& subject_case);
 
+// For readers: "rn finite relu x2".
+std::string modes_text(const Contract& contract);
+
 }  // namespace convcheck

@@ -11,7 +11,7 @@ namespace convcheck {
 // Throws InputError, naming the file, the place, the cause and the likely fix.
 std::vector<Case> load_cases(const std::vector<std::string>& paths);
 
-// The cases of one embedded file.
+// The cases of one embedded file, or of an embedded folder such as "cases/ptx/".
 std::vector<Case> load_embedded_cases(std::string_view resource_path);
 
 }  // namespace convcheck

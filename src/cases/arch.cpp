@@ -1,0 +1,35 @@
+#include "cases/arch.hpp"
+
+#include <charconv>
+
+#include "text/letters.hpp"
+
+namespace convcheck {
+
+std::optional<Arch> parse_arch(std::string_view name) {
+  const std::string text = in_lower_case(name);
+  if (!text.starts_with("sm_")) return std::nullopt;
+  Arch arch;
+  if (text.ends_with('a') || text.ends_with('f')) arch.suffix = text.back();
+  std::from_chars(text.data() + 3, text.data() + text.size(), arch.capability);
+  // Suffixes began with sm_90a, and families with sm_100f.
+  const int least = arch.suffix == 'f' ? 100 : arch.suffix == 'a' ? 90 : 50;
+  if (arch.capability < least || arch.capability > 999 || arch_name(arch) != text) {
+    return std::nullopt;
+  }
+  return arch;
+}
+
+std::string arch_name(Arch arch) {
+  std::string name = "sm_" + std::to_string(arch.capability);
+  if (arch.suffix != 0) name += arch.suffix;
+  return name;
+}
+
+bool runs_on(Arch arch, int capability) {
+  if (arch.suffix == 'a') return capability == arch.capability;
+  if (arch.suffix == 'f' && capability / 10 != arch.capability / 10) return false;
+  return capability >= arch.capability;
+}
+
+}  // namespace convcheck

@@ -1,0 +1,214 @@
+#include "cases/case_json.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "cases/arch.hpp"
+#include "cases/layout.hpp"
+#include "support/json_document.hpp"
+#include "text/names.hpp"
+#include "text/values.hpp"
+
+namespace convcheck {
+namespace {
+
+template <class Range, class Writer>
+std::string json_array(const Range& items, Writer write) {
+  std::string text;
+  for (const auto& item : items) (text += text.empty() ? "" : ", ") += write(item);
+  return '[' + text + ']';
+}
+
+class ObjectText {
+ public:
+  ObjectText& add(std::string_view key, std::string_view json) {
+    (((members_ += members_.empty() ? "\"" : ", \"") += key) += "\": ") += json;
+    return *this;
+  }
+
+  // These two leave out what is empty.
+  ObjectText& add_string(std::string_view key, std::string_view text) {
+    return text.empty() ? *this : add(key, json_string(text));
+  }
+
+  template <class Range, class Writer>
+  ObjectText& add_array(std::string_view key, const Range& items, Writer write) {
+    return items.empty() ? *this : add(key, json_array(items, write));
+  }
+
+  std::string text() const { return '{' + members_ + '}'; }
+
+ private:
+  std::string members_;
+};
+
+auto pattern_writer(const Format& format) {
+  return [&format](u64 code) { return json_string(pattern_text(format, code)); };
+}
+
+void add_step(ObjectText& object, const Step& step) {
+  object.add_string("to", format_name(step.to))
+      .add_string("round", rounding_name(step.rounding))
+      .add_string("saturation", saturation_name(step.saturation));
+  const size_t sides = (step.flush_input ? 1 : 0) + (step.flush_result ? 2 : 0);
+  if (sides != 0) object.add_string("flush", flush_words.at(sides));
+  if (step.relu) object.add("relu", "true");
+  if (step.integral) object.add("integral", "true");
+}
+
+void add_random_bits(ObjectText& object, const Contract& contract) {
+  switch (contract.random) {
+    case RandomLayout::none: return;
+    case RandomLayout::ptx: object.add_string("rbits", "ptx"); break;
+    case RandomLayout::opaque: object.add_string("rbits", "opaque"); break;
+    case RandomLayout::low_bits:
+      object.add("rbits", ObjectText().add("bits", std::to_string(contract.random_bits)).text());
+      break;
+  }
+  const std::span lanes(contract.lanes, contract.lane_count);
+  const int slots = default_share(contract);
+  const auto share = std::ranges::count(lanes, 0, &Lane::random_word);
+  if (share != smaller(slots, contract.lane_count)) object.add("rbits_share", std::to_string(share));
+  const auto moved = [&](const Lane& lane) { return lane.slot != (&lane - lanes.data()) % slots; };
+  if (std::ranges::any_of(lanes, moved)) {
+    object.add_array("rbits_slots", lanes, [&](const Lane& lane) {
+      return json_string(operand_words.at(slots - 1 - lane.slot));
+    });
+  }
+}
+
+void add_contract(ObjectText& object, const Contract& contract) {
+  const Conversion& conversion = contract.conversion;
+  object.add_string("from", format_name(conversion.from));
+  object.add_array("via", std::span(conversion.steps, conversion.step_count - 1),
+                   [](const Step& step) {
+                     ObjectText modes;
+                     add_step(modes, step);
+                     return modes.text();
+                   });
+  add_step(object, last_step(conversion));
+  add_random_bits(object, contract);
+
+  const std::span lanes(contract.lanes, contract.lane_count);
+  object.add("lanes", std::to_string(lanes.size()));
+  if (contract.junk_between_lanes) {
+    object.add_array("src_at", lanes, [](const Lane& lane) { return std::to_string(lane.src_at); });
+  }
+  if (std::ranges::any_of(lanes, [&](const Lane& lane) {
+        return lane.dst_at != dense_offset(target(conversion), static_cast<int>(&lane - lanes.data()));
+      })) {
+    object.add_array("dst_at", lanes, [](const Lane& lane) { return std::to_string(lane.dst_at); });
+  }
+  switch (contract.nan) {
+    case NanRule::any: object.add_string("nan", "any"); break;
+    case NanRule::ignore: object.add_string("nan", "ignore"); break;
+    case NanRule::pattern:
+      object.add_string("nan", pattern_text(target(conversion), contract.nan_pattern));
+      break;
+  }
+  if (contract.domain.bounded) {
+    const auto bound = pattern_writer(conversion.from);
+    object.add("domain", ObjectText()
+                             .add("min", bound(contract.domain.min))
+                             .add("max", bound(contract.domain.max))
+                             .text());
+  }
+}
+
+void add_patterns(ObjectText& object, const Subject& subject) {
+  const auto write = [](const CodePattern& entry) {
+    if (!entry.count) return json_string(entry.pattern);
+    return ObjectText()
+        .add_string("pattern", entry.pattern)
+        .add("count", std::to_string(*entry.count))
+        .text();
+  };
+  object.add_array("emits", subject.emits, write).add_array("forbids", subject.forbids, write);
+}
+
+void add_means(ObjectText& object, const Case& subject_case) {
+  object.add_array("constants", subject_case.constants,
+                   pattern_writer(subject_case.contract.conversion.from));
+  object.add_array("arch", subject_case.arch, [](Arch one) { return json_string(arch_name(one)); });
+  const Subject& subject = subject_case.subject;
+  const Code& code = subject.code;
+  ObjectText keys;
+  switch (subject.kind) {
+    case SubjectKind::stock: break;
+    case SubjectKind::ptx: keys.add_string("ptx", subject.ptx); break;
+    case SubjectKind::body:
+      keys.add("body", json_string(code.body))
+          .add_string("src_type", code.src_type)
+          .add_string("dst_type", code.dst_type)
+          .add_array("include", code.include, json_string)
+          .add_array("include_dirs", subject.stated_include_dirs, json_string)
+          .add_string("preamble", code.preamble)
+          .add_array("flags", code.flags, json_string);
+      if (code.compiler != Compiler::automatic) {
+        keys.add_string("compiler", compiler_words.at(static_cast<size_t>(code.compiler)));
+      }
+      break;
+  }
+  add_patterns(keys, subject);
+  if (const std::string text = keys.text(); text != "{}") object.add("subject", text);
+}
+
+std::string known_failure_json(const KnownFailure& known) {
+  ObjectText object;
+  object.add_string("reason", known.reason).add_string("kind", word(known.kind));
+  ObjectText counts;
+  for (const auto& [level, count] : known.counts) counts.add(word(level), std::to_string(count));
+  if (!known.counts.empty()) object.add("count", counts.text());
+  if (known.device) object.add_string("device", word(*known.device));
+  if (known.load) object.add_string("load", word(*known.load));
+  return object.add_array("arch", known.arch, json_string)
+      .add_array("driver", known.driver, json_string)
+      .add_array("toolkit", known.toolkit, json_string)
+      .text();
+}
+
+}  // namespace
+
+std::string demands_json(const Case& subject_case) {
+  ObjectText object;
+  add_contract(object, subject_case.contract);
+  add_patterns(object, subject_case.subject);
+  return object.text();
+}
+
+std::string means_json(const Case& subject_case) {
+  ObjectText object;
+  add_means(object, subject_case);
+  return object.text();
+}
+
+std::string witness_json(const Contract& contract, const Witness& witness) {
+  return ObjectText()
+      .add_array("in", witness.in, pattern_writer(contract.conversion.from))
+      .add_array("rbits", witness.rbits, pattern_writer(formats::u32))
+      .text();
+}
+
+std::string known_failures_json(const Case& subject_case) {
+  return json_array(subject_case.known_failures, known_failure_json);
+}
+
+std::string case_json(const Case& subject_case) {
+  const Contract& contract = subject_case.contract;
+  ObjectText object;
+  object.add_string("id", subject_case.id).add_string("note", subject_case.note);
+  add_contract(object, contract);
+  object.add_array("on", subject_case.on, [](DeviceKind kind) { return json_string(word(kind)); });
+  add_means(object, subject_case);
+  return object
+      .add_array("witnesses", subject_case.witnesses,
+                 [&](const Witness& witness) { return witness_json(contract, witness); })
+      .add_array("known_failure", subject_case.known_failures, known_failure_json)
+      .add_string("file", subject_case.file)
+      .add("line", std::to_string(subject_case.line))
+      .text();
+}
+
+}  // namespace convcheck

@@ -1,0 +1,84 @@
+#include "cases/describe.hpp"
+
+#include <algorithm>
+
+#include "cases/case_json.hpp"
+#include "cases/sources.hpp"
+#include "support/hash.hpp"
+#include "text/names.hpp"
+
+namespace convcheck {
+namespace {
+
+std::string short_hash(std::string_view text) { return content_hash(text).substr(0, 16); }
+
+bool lies_under(const std::filesystem::path& path, const std::filesystem::path& folder) {
+  const std::filesystem::path way = path.lexically_relative(folder.lexically_normal());
+  return !way.empty() && *way.begin() != "..";
+}
+
+// The path from the case's folder. A file that the case finds by an absolute path does not move
+// with the checkout, so it keeps that path.
+std::string source_name(const std::filesystem::path& path, const Subject& subject) {
+  const Code& code = subject.code;
+  const std::filesystem::path& home = code.include_dirs.front();
+  const auto leads_there = [&](const std::string& stated) {
+    const size_t slash = stated.find('/');
+    const bool is_absolute = slash == 0 || (stated.starts_with('-') && slash != std::string::npos &&
+                                            (slash == 2 || stated[slash - 1] == '='));
+    return is_absolute && lies_under(path, stated.substr(slash));
+  };
+  const bool is_fixed = std::ranges::any_of(subject.stated_include_dirs, leads_there) ||
+                        std::ranges::any_of(code.include, leads_there) ||
+                        std::ranges::any_of(code.flags, leads_there);
+  return is_fixed && !lies_under(path, home) ? path : path.lexically_relative(home);
+}
+
+}  // namespace
+
+std::string modes_text(const Contract& contract) {
+  const Conversion& conversion = contract.conversion;
+  const Step& step = last_step(conversion);
+  std::string text(rounding_name(step.rounding));
+  if (step.saturation != Saturation::none) (text += ' ') += saturation_name(step.saturation);
+  if (step.integral) text += " integral";
+  if (step.flush_input || step.flush_result) text += " ftz";
+  if (step.relu) text += " relu";
+  for (int i = 0; i + 1 < conversion.step_count; ++i) {
+    text += (i == 0 ? " via " : ",") + format_name(conversion.steps[i].to);
+  }
+  if (contract.lane_count > 1) text += " x" + std::to_string(contract.lane_count);
+  return text;
+}
+
+CaseEntry describe(const Case& subject_case) {
+  const Contract& contract = subject_case.contract;
+  const std::string demands = demands_json(subject_case);
+  CaseEntry entry{.id = subject_case.id,
+                  .note = subject_case.note,
+                  .file = subject_case.file,
+                  .line = subject_case.line,
+                  .from = format_name(contract.conversion.from),
+                  .to = format_name(target(contract.conversion)),
+                  .modes = modes_text(contract),
+                  .on = subject_case.on,
+                  .demands = short_hash(demands)};
+  for (const Witness& witness : subject_case.witnesses) {
+    entry.witnesses.push_back(short_hash(witness_json(contract, witness)));
+  }
+  std::ranges::sort(entry.witnesses);
+  std::string meaning = demands + means_json(subject_case);
+  for (const std::string& hash : entry.witnesses) meaning += hash;
+  entry.digest = short_hash(meaning);
+  if (!subject_case.known_failures.empty()) {
+    entry.known_failures = short_hash(known_failures_json(subject_case));
+  }
+  if (subject_case.subject.kind == SubjectKind::body) {
+    for (const auto& [path, hash] : scan_sources(subject_case.subject.code).hashes) {
+      entry.sources[source_name(path, subject_case.subject)] = hash;
+    }
+  }
+  return entry;
+}
+
+}  // namespace convcheck

@@ -1,0 +1,141 @@
+#include "cases/load.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "cases/expand.hpp"
+#include "cases/read_case.hpp"
+#include "support/resources.hpp"
+#include "text/letters.hpp"
+
+namespace convcheck {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_case_file_name(std::string_view path) {
+  const std::string name = in_lower_case(path);
+  return name.ends_with(".json") && !name.ends_with(".schema.json");
+}
+
+// A folder's case files at any depth, sorted. Hidden files and folders are an editor's or git's.
+std::vector<std::string> case_files_at(const std::string& path) {
+  std::error_code error;
+  if (!fs::is_directory(path, error)) return {path};
+  std::vector<std::string> files;
+  for (fs::recursive_directory_iterator entry(path, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (name.starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (std::error_code ignored; is_case_file_name(name) && !entry->is_directory(ignored)) {
+      files.push_back(entry->path());
+    }
+  }
+  if (error) throw InputError(fmt::format("{}: error: cannot read: {}", path, error.message()));
+  if (files.empty()) {
+    throw InputError(fmt::format(
+        "{}: error: the folder holds no .json file\n  help: `convcheck init` writes a starter",
+        path));
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+class Loader {
+ public:
+  void add_embedded(std::string_view path) {
+    const size_t first = cases_.size();
+    add(JsonDocument(std::string(path), std::string(resource(path))),
+        (fs::path(embedded_root) / path).parent_path());
+    for (size_t i = first; i < cases_.size(); ++i) cases_[i].built_in = true;
+  }
+
+  void add_file(const std::string& path) {
+    const JsonDocument document(path);
+    const fs::path folder = fs::canonical(fs::absolute(path).parent_path());
+    // A file that is named twice, by itself and through its folder, counts once.
+    if (files_.insert(folder / fs::path(path).filename()).second) add(document, folder);
+  }
+
+  std::vector<Case> take() { return std::move(cases_); }
+
+ private:
+  void add(const JsonDocument& document, const fs::path& folder) {
+    const JsonValue& root = document.root();
+    if (root.kind != JsonValue::Kind::object || root.find("id") != nullptr) {
+      root.fail("not a case file", R"(put the cases in a list: {"cases": [...]})");
+    }
+    if (root.find("results") != nullptr) {
+      root.fail("a ledger, not a case file", "keep ledgers outside the folder of cases");
+    }
+    root.allow_keys({"$schema", "defaults", "cases", "known_failures"});
+    const JsonValue* defaults = root.find("defaults");
+    if (defaults != nullptr) defaults->allow_keys(case_keys());
+    const size_t first = cases_.size();
+    for (const JsonValue& entry : root.at("cases", R"(write {"cases": [...]})").array()) {
+      expander_.expand(entry, defaults, [&](const JsonValue& plain) { add_case(plain, folder); });
+    }
+    if (const JsonValue* by_id = root.find("known_failures")) mark_failures(*by_id, first);
+  }
+
+  void add_case(const JsonValue& entry, const fs::path& folder) {
+    try {
+      cases_.push_back(read_case(entry, folder));
+    } catch (const InputError& error) {
+      const JsonValue* id = entry.find("id");
+      if (id == nullptr || id->kind != JsonValue::Kind::string) throw;
+      throw InputError(fmt::format("{}\n  note: in case {}", error.what(), in_quotes(id->text)));
+    }
+    const Case& added = cases_.back();
+    const auto [slot, is_new] = index_by_id_.emplace(added.id, cases_.size() - 1);
+    if (is_new) return;
+    const Case& twin = cases_[slot->second];
+    entry.at("id").fail(
+        "duplicate id " + in_quotes(added.id),
+        fmt::format("{}:{} has it too; rename one, or put each {{name}} of a matrix in the id",
+                    twin.file, twin.line));
+  }
+
+  void mark_failures(const JsonValue& by_id, size_t first_of_file) {
+    for (const JsonValue& entry : by_id.members()) {
+      const auto slot = index_by_id_.find(entry.key);
+      if (slot == index_by_id_.end() || slot->second < first_of_file) {
+        entry.fail_at_key("this file has no case " + in_quotes(entry.key),
+                          "use an id as `convcheck list` prints it");
+      }
+      read_known_failures(entry, cases_[slot->second].known_failures);
+    }
+  }
+
+  Expander expander_;
+  std::vector<Case> cases_;
+  std::unordered_map<std::string, size_t> index_by_id_;
+  std::set<fs::path> files_;
+};
+
+}  // namespace
+
+std::vector<Case> load_cases(const std::vector<std::string>& paths) {
+  if (paths.empty()) return load_embedded_cases("cases/");
+  Loader loader;
+  for (const std::string& path : paths) {
+    for (const std::string& file : case_files_at(path)) loader.add_file(file);
+  }
+  return loader.take();
+}
+
+std::vector<Case> load_embedded_cases(std::string_view resource_path) {
+  Loader loader;
+  for (const Resource& file : resources()) {
+    if (file.path.starts_with(resource_path) && is_case_file_name(file.path)) {
+      loader.add_embedded(file.path);
+    }
+  }
+  return loader.take();
+}
+
+}  // namespace convcheck

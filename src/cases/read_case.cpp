@@ -1,0 +1,107 @@
+#include "cases/read_case.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "cases/arch.hpp"
+
+namespace convcheck {
+namespace {
+
+constexpr size_t longest_id = 500;
+
+std::string read_id(const JsonValue& value) {
+  const std::string& id = value.string();
+  const auto is_control = [](unsigned char letter) { return std::iscntrl(letter) != 0; };
+  if (id.empty() || id.size() > longest_id || std::ranges::any_of(id, is_control)) {
+    value.fail(fmt::format("an id is one line of 1 to {} bytes", longest_id),
+               "longer text belongs in \"note\"");
+  }
+  return id;
+}
+
+std::vector<DeviceKind> read_devices(const JsonValue* stated, const Subject& subject) {
+  const bool checks_ptx = !subject.emits.empty() || !subject.forbids.empty();
+  if (stated == nullptr) {
+    if (subject.kind != SubjectKind::stock || checks_ptx) return {DeviceKind::cuda};
+    return {DeviceKind::cpu, DeviceKind::cuda};
+  }
+  std::vector<DeviceKind> on;
+  for (const JsonValue& name : stated->one_or_many()) {
+    on.push_back(read_word<DeviceKind>(name));
+    if (on.back() == DeviceKind::cpu && subject.kind == SubjectKind::ptx) {
+      name.fail("a ptx subject cannot run on cpu", R"(use "on": ["cuda"])");
+    }
+  }
+  if (on.empty()) stated->fail("the case would run nowhere", R"(list "cpu", "cuda" or both)");
+  std::ranges::sort(on);
+  on.erase(std::ranges::unique(on).begin(), on.end());
+  if (checks_ptx && on.back() != DeviceKind::cuda) {
+    stated->fail("emits and forbids read PTX, but the case is not built for cuda",
+                 "add \"cuda\"; these checks need no GPU");
+  }
+  return on;
+}
+
+// Whether code compiled for `target` may use an instruction that needs `least`.
+bool has_instructions_of(Arch target, Arch least) {
+  if (least.suffix == 'a') return target == least;
+  return (least.suffix == 0 || target.suffix != 0) && runs_on(least, target.capability);
+}
+
+std::vector<Arch> read_architectures(const JsonValue* stated, const std::optional<PtxForm>& form) {
+  const std::vector<Arch> least = form ? form->arch : std::vector<Arch>{};
+  if (stated == nullptr || stated->one_or_many().empty()) return least;
+  std::vector<Arch> result;
+  for (const JsonValue& name : stated->one_or_many()) {
+    const Arch arch = result.emplace_back(read_arch(name));
+    if (!least.empty() &&
+        std::ranges::none_of(least, [&](Arch one) { return has_instructions_of(arch, one); })) {
+      name.fail(fmt::format("{} lacks this form, which needs {}", arch_name(arch),
+                            arch_name(least.front())),
+                "remove \"arch\": it follows from the form");
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+std::span<const std::string_view> case_keys() {
+  static constexpr auto keys = std::to_array<std::string_view>(
+      {"id",        "note",      "from",   "to",       "round",   "saturation",  "ftz",
+       "flush",     "relu",      "integral", "via",    "rbits",   "rbits_share", "rbits_slots",
+       "nan",       "domain",    "lanes",  "src_at",   "dst_at",  "witnesses",   "constants",
+       "on",        "arch",      "matrix", "known_failure", "subject"});
+  return keys;
+}
+
+Case read_case(const JsonValue& entry, const std::filesystem::path& folder) {
+  Case result;
+  result.id = read_id(entry.at("id", "give each case a unique name"));
+  result.file = entry.document->name();
+  result.line = entry.line();
+  if (const JsonValue* note = entry.find("note")) result.note = note->string();
+
+  std::optional<PtxForm> form;
+  if (const JsonValue* subject = entry.find("subject")) {
+    result.subject = read_subject(*subject, folder, form);
+  }
+  result.contract = form ? read_contract(entry, *form) : read_contract(entry);
+  result.on = read_devices(entry.find("on"), result.subject);
+  result.arch = read_architectures(entry.find("arch"), form);
+  if (const JsonValue* list = entry.find("witnesses")) {
+    result.witnesses = read_witnesses(*list, result.contract);
+  }
+  if (const JsonValue* list = entry.find("constants")) {
+    result.constants = read_constants(*list, result.contract);
+  }
+  if (const JsonValue* known = entry.find("known_failure")) {
+    read_known_failures(*known, result.known_failures);
+  }
+  return result;
+}
+
+}  // namespace convcheck

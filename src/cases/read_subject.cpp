@@ -1,0 +1,158 @@
+#include <algorithm>
+
+#include "cases/arch.hpp"
+#include "cases/case_json.hpp"
+#include "cases/code_pattern.hpp"
+#include "cases/read_case.hpp"
+
+namespace convcheck {
+namespace {
+
+// Each of these keys names a kind of subject.
+constexpr auto subject_kind_keys = std::to_array<std::string_view>({"ptx", "body"});
+// These belong to `body`.
+constexpr auto code_keys = std::to_array<std::string_view>(
+    {"include", "include_dirs", "preamble", "flags", "compiler", "src_type", "dst_type"});
+
+const JsonValue* find_subject_kind(const JsonValue& subject) {
+  const JsonValue* kind = nullptr;
+  for (const std::string_view key : subject_kind_keys) {
+    const JsonValue* member = subject.find(key);
+    if (member != nullptr && kind != nullptr) {
+      member->fail_at_key("a subject has one kind, and this one is already " + in_quotes(kind->key),
+                          "make two cases");
+    }
+    if (member != nullptr) kind = member;
+  }
+  return kind;
+}
+
+// A NUL would cut the text short on its way to a compiler.
+const std::string& read_code_text(const JsonValue& value) {
+  if (value.string().find('\0') != std::string::npos) value.fail("a NUL character in code");
+  return value.text;
+}
+
+std::span<const JsonValue> listed(const JsonValue& subject, std::string_view key) {
+  const JsonValue* list = subject.find(key);
+  return list != nullptr ? list->one_or_many() : std::span<const JsonValue>{};
+}
+
+std::vector<std::string> read_strings(const JsonValue& subject, std::string_view key) {
+  std::vector<std::string> strings;
+  for (const JsonValue& item : listed(subject, key)) strings.push_back(read_code_text(item));
+  return strings;
+}
+
+// JSON strings cannot span lines, so code may be a list of lines.
+std::string read_lines(const JsonValue& subject, std::string_view key) {
+  std::string text;
+  for (const JsonValue& line : listed(subject, key)) {
+    text += (text.empty() ? "" : "\n") + read_code_text(line);
+  }
+  return text;
+}
+
+std::string read_header_name(const JsonValue& value) {
+  const std::string& name = read_code_text(value);
+  if (name.empty() || name.find_first_of("\"<>\r\n") != std::string::npos) {
+    value.fail(in_quotes(name) + " is not a header's name",
+               "give the bare path, such as \"cuda_fp16.h\"");
+  }
+  return name;
+}
+
+void read_code(const JsonValue& subject, const std::filesystem::path& folder, Subject& into) {
+  Code& code = into.code;
+  code.body = read_lines(subject, "body");
+  code.preamble = read_lines(subject, "preamble");
+  code.flags = read_strings(subject, "flags");
+  if (const JsonValue* type = subject.find("src_type")) code.src_type = read_code_text(*type);
+  if (const JsonValue* type = subject.find("dst_type")) code.dst_type = read_code_text(*type);
+  if (const JsonValue* compiler = subject.find("compiler")) {
+    code.compiler = static_cast<Compiler>(compiler->choice(compiler_words));
+  }
+  for (const JsonValue& header : listed(subject, "include")) {
+    const std::string& name = code.include.emplace_back(read_header_name(header));
+    if (name.starts_with("cuda_") && name.ends_with(".h")) code.needs_toolkit = true;
+  }
+  into.stated_include_dirs = read_strings(subject, "include_dirs");
+  code.include_dirs.push_back(folder);
+  for (const std::string& dir : into.stated_include_dirs) code.include_dirs.push_back(folder / dir);
+}
+
+std::vector<CodePattern> read_patterns(const JsonValue& subject, std::string_view key) {
+  std::vector<CodePattern> patterns;
+  for (const JsonValue& entry : listed(subject, key)) {
+    CodePattern& pattern = patterns.emplace_back();
+    if (entry.kind == JsonValue::Kind::object) {
+      entry.allow_keys({"pattern", "count"});
+      pattern.pattern = entry.at("pattern").string();
+      if (const JsonValue* count = entry.find("count")) {
+        if (key != "emits") count->fail_at_key("only \"emits\" takes a count");
+        pattern.count = static_cast<int>(count->integer(0, 1'000'000));
+      }
+    } else {
+      pattern.pattern = entry.string();
+    }
+    with_place(entry, [&] { check_pattern(pattern); });
+  }
+  return patterns;
+}
+
+}  // namespace
+
+bool same_subject_kind(const JsonValue& subject, const JsonValue& defaults) {
+  const JsonValue* own = find_subject_kind(subject);
+  const JsonValue* shared = find_subject_kind(defaults);
+  if (own == nullptr) return true;
+  if (shared != nullptr) return own->key == shared->key;
+  return own->key == "body" ||
+         std::ranges::none_of(code_keys, [&](auto key) { return defaults.find(key) != nullptr; });
+}
+
+Subject read_subject(const JsonValue& subject, const std::filesystem::path& folder,
+                     std::optional<PtxForm>& form) {
+  std::vector<std::string_view> keys(subject_kind_keys.begin(), subject_kind_keys.end());
+  keys.insert(keys.end(), code_keys.begin(), code_keys.end());
+  keys.insert(keys.end(), {"emits", "forbids"});
+  subject.allow_keys(keys);
+
+  Subject result;
+  result.emits = read_patterns(subject, "emits");
+  result.forbids = read_patterns(subject, "forbids");
+  const JsonValue* kind = find_subject_kind(subject);
+  if (kind != nullptr && kind->key == "body") {
+    result.kind = SubjectKind::body;
+    read_code(subject, folder, result);
+    return result;
+  }
+  for (const std::string_view key : code_keys) {
+    if (const JsonValue* stray = subject.find(key)) {
+      stray->fail_at_key(in_quotes(key) + " needs a \"body\"",
+                         "add the statements that read src and write dst");
+    }
+  }
+  if (kind != nullptr) {
+    const std::string& name = kind->string();
+    form = with_place(*kind, [&] { return parse_ptx_form(name); });
+    result.kind = SubjectKind::ptx;
+    result.ptx = form->name;
+    result.code = ptx_code(*form);
+  } else if (result.emits.empty() && result.forbids.empty()) {
+    subject.fail("the subject is empty",
+                 R"(give it "body" or "ptx", or remove it to check the toolkit's own routine)");
+  }
+  return result;
+}
+
+Arch read_arch(const JsonValue& name) {
+  const std::optional<Arch> arch = parse_arch(name.string());
+  if (!arch) {
+    name.fail("unknown architecture " + in_quotes(name.text),
+              R"(write it as "sm_90", "sm_100a" or "sm_120f")");
+  }
+  return *arch;
+}
+
+}  // namespace convcheck
