@@ -40,8 +40,14 @@ target_include_directories(ledger SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 add_stage(report ledger text)
 
 # Stages: cases
+add_stage(cases text)
 
 # Stages: running
+add_stage(inputs cases)
+add_stage(judge inputs text)
+add_stage(build inputs ${CMAKE_DL_LIBS})
+add_stage(device build)
+add_stage(run device judge ledger)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(convcheck ${cli_sources})

@@ -37,11 +37,18 @@ CONVCHECK_INLINE constexpr bool in_domain(const Contract& contract, Word code) {
 
 // The result where the last step rounds away from zero.
 template <class Word, bool MayChain>
-CONVCHECK_INLINE constexpr Word outer_neighbour(Conversion conversion, Word code) {
-  const bool negative = decode(conversion.from, code).negative && target(conversion).is_signed;
-  conversion.steps[conversion.step_count - 1].rounding =
-      negative ? Rounding::toward_negative : Rounding::toward_positive;
-  return convert<Word, MayChain>(conversion, code).code;
+CONVCHECK_INLINE constexpr Word outer_neighbour(const Conversion& conversion, Word code) {
+  const Format* from = &conversion.from;
+  if constexpr (MayChain) {
+    for (int i = 0; i + 1 < conversion.step_count; ++i) {
+      code = convert(*from, conversion.steps[i], code);
+      from = &conversion.steps[i].to;
+    }
+  }
+  Step outward = last_step(conversion);
+  const bool negative = decode(*from, code).negative && (outward.to.is_signed || is_integer(outward.to));
+  outward.rounding = negative ? Rounding::toward_negative : Rounding::toward_positive;
+  return convert(*from, outward, code);
 }
 
 // Each inlined copy of the oracle costs milliseconds of compile time, even in a dead branch, so a

@@ -113,9 +113,9 @@ bool same_subject_kind(const JsonValue& subject, const JsonValue& defaults) {
 
 Subject read_subject(const JsonValue& subject, const std::filesystem::path& folder,
                      std::optional<PtxForm>& form) {
-  std::vector<std::string_view> keys(subject_kind_keys.begin(), subject_kind_keys.end());
-  keys.insert(keys.end(), code_keys.begin(), code_keys.end());
-  keys.insert(keys.end(), {"emits", "forbids"});
+  std::vector<std::string_view> keys{"emits", "forbids"};
+  std::ranges::copy(subject_kind_keys, std::back_inserter(keys));
+  std::ranges::copy(code_keys, std::back_inserter(keys));
   subject.allow_keys(keys);
 
   Subject result;

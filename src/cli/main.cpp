@@ -12,6 +12,8 @@ ExitCode dispatch(int argc, char** argv) {
   app.set_version_flag("--version", "convcheck " CONVCHECK_VERSION);
   app.require_subcommand(1);
   ExitCode exit_code = ExitCode::ok;
+  add_run_commands(app, exit_code);
+  add_case_commands(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -1,0 +1,40 @@
+// Entry points that only convert. The CPU judges what they leave in memory.
+#pragma once
+
+#include "harness/frame.hpp"
+
+namespace convcheck {
+
+template <class Subject>
+CONVCHECK_TARGET void apply(const Launch& launch, u32 thread, u32 threads) {
+  using Call = Frame<Subject>;
+  constexpr int record_size = record_words(Subject::contract());
+  auto& dst = reinterpret_cast<typename Call::Result*>(launch.room)[thread];
+  Call frame;
+  for (u32 run = thread; run < launch.count * runs_per_call; run += threads) {
+    const u32 call = run / runs_per_call;
+    const u32 poison = run % runs_per_call == 0 ? launch.poison : ~launch.poison;
+    u32* record = launch.out + u64{run} * record_size;
+    frame.set_guards(dst, poison);
+    frame.call(launch.in + u64{call} * Call::operands, poison, dst, record,
+               record + Call::dst_words);
+    record[record_size - 1] = frame.damage(dst, poison);
+  }
+}
+
+// Recursion, because a compiler may decline to unroll a loop.
+template <class Subject, int Calls>
+CONVCHECK_TARGET void convert_constants(const Launch& launch) {
+  using Call = Frame<Subject>;
+  if constexpr (Calls > 1) convert_constants<Subject, Calls - 1>(launch);
+  Call::call_in_view(Subject::constants() + (Calls - 1) * Call::operands,
+                     launch.out + (Calls - 1) * Call::dst_words);
+}
+
+// Converts operands that are known at compile time, and leaves each call's `dst`.
+template <class Subject>
+CONVCHECK_TARGET void constants(const Launch& launch, u32 thread, u32 /*threads*/) {
+  if (thread == 0) convert_constants<Subject, Subject::constant_calls>(launch);
+}
+
+}  // namespace convcheck

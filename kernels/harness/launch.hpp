@@ -1,0 +1,89 @@
+// What the runner and a compiled module exchange. Every entry point takes one Launch.
+#pragma once
+
+#include "harness/expectation.hpp"
+#include "harness/fields.hpp"
+
+namespace convcheck {
+
+struct Launch {
+  const u32* in = nullptr;
+  u32* out = nullptr;   // Zeroed beforehand.
+  u32* room = nullptr;  // guarded_words(dst_words) for each thread, aligned as a Guarded.
+  u32 count = 0;        // Of calls, or of spans.
+  u32 poison = 0;
+  // Always zero. They keep a compiler from knowing the subject's input, or that it equals the
+  // checker's copy.
+  u64 subject_zero = 0;
+  u32 checker_zero = 0;
+};
+
+inline constexpr int guard_words = 8;
+
+CONVCHECK_INLINE constexpr int guarded_words(int words) {
+  return (words + guard_words - 1) / guard_words * guard_words + 2 * guard_words;
+}
+
+// A call's operands are `src`, then `rbits`.
+CONVCHECK_INLINE constexpr int operand_words(const Contract& contract) {
+  return contract.src_words + contract.random_words;
+}
+
+CONVCHECK_INLINE constexpr u32 random_word(const Contract& contract, const u32* operands,
+                                           int lane) {
+  if (contract.random_words == 0) return 0;
+  return operands[contract.src_words + contract.lanes[lane].random_word];
+}
+
+// `apply` runs each call over the poison and over its complement. Each run leaves a record:
+// `dst`, the operands afterwards, and a word that is not zero if a guard changed.
+inline constexpr int runs_per_call = 2;
+
+CONVCHECK_INLINE constexpr int record_words(const Contract& contract) {
+  return contract.dst_words + operand_words(contract) + 1;
+}
+
+// `audit` shows what the sweep's oracle expects of one lane of each call.
+inline constexpr int audit_words = 5;
+
+CONVCHECK_INLINE constexpr int audited_lane(const Contract& contract, const u32* operands) {
+  return static_cast<int>((operands[0] * 0x9e3779b1U >> 16) %
+                          static_cast<u32>(contract.lane_count));
+}
+
+template <class Word>
+CONVCHECK_INLINE constexpr void write_audit(const Expected<Word>& expected, u32* words) {
+  write_field(words, 0, 64, expected.code);
+  write_field(words, 64, 64, expected.other);
+  words[4] = static_cast<u32>(expected.demand);
+}
+
+// A sweep of a whole register takes one of these for each source code, as its input. They come
+// from the CPU's oracle, and save the sweep from asking its own about each lane of each call.
+struct alignas(16) Answer {
+  u64 code = 0;
+  u32 is_only_answer = 0;  // If not, the sweep asks after all.
+};
+
+// How often a sweep saw one kind of fault, and the first and last call, by index, that showed it.
+// Both are stored so that zero means none, and a maximum merges them.
+struct Sightings {
+  u64 count = 0;
+  u64 inverted_first = 0;
+  u64 after_last = 0;
+};
+
+struct Tally {
+  u64 calls = 0;
+  u64 excluded = 0;
+  u64 digest = 0;
+  Sightings mismatches;
+  Sightings clobbers;
+  Sightings overruns;
+  Sightings unreproduced;  // Spans that the fast loop flagged and the careful one did not.
+};
+
+// `sweep` spreads its sums over this many tallies, so that threads seldom meet.
+inline constexpr int tally_slots = 64;
+
+}  // namespace convcheck

@@ -1,0 +1,83 @@
+// Runs a subject on the calls of one span. The checker and the subject each get their own copy of
+// the inputs, made from separate run-time arguments.
+#pragma once
+
+#include "harness/frame.hpp"
+
+namespace convcheck {
+
+template <class Subject, class Word>
+class SpanRunner {
+ public:
+  using Call = Frame<Subject>;
+  static constexpr int lanes = Subject::contract().lane_count;
+
+  struct Observation {
+    Word codes[lanes];
+    u32 operands[Call::operands];
+    u32 dst[Call::dst_words];
+    u32 changed_operand_bits;
+  };
+
+  CONVCHECK_TARGET SpanRunner(const Launch& launch, u32 span)
+      : span_(span), poison_(span % 2 == 0 ? launch.poison : ~launch.poison) {
+    CONVCHECK_UNROLL
+    for (int lane = 0; lane < lanes; ++lane) {
+      runs_[lane] = lane_run<Word>(Subject::contract(), span + launch.checker_zero, lane);
+      subject_runs_[lane] = runs_[lane];
+      subject_runs_[lane].base ^= static_cast<Word>(launch.subject_zero);
+    }
+    frame_.set_guards(dst_, poison_);
+  }
+
+  CONVCHECK_TARGET const Run<Word>& run_of(int lane) const { return runs_[lane]; }
+
+  // False if the domain leaves the call out.
+  template <bool MindDomain>
+  CONVCHECK_TARGET bool observe(u32 step, Observation& seen) {
+    if (!make_operands<MindDomain>(runs_, step, seen.codes, seen.operands)) return false;
+    Word subject_codes[lanes];
+    u32 given[Call::operands];
+    make_operands<MindDomain>(subject_runs_, step, subject_codes, given);
+    u32 after[Call::operands];
+    frame_.call(given, poison_, dst_, seen.dst, after);
+    seen.changed_operand_bits = 0;
+    CONVCHECK_UNROLL
+    for (int i = 0; i < Call::operands; ++i) {
+      seen.changed_operand_bits |= after[i] ^ seen.operands[i];
+    }
+    return true;
+  }
+
+  // Since the last time it was asked.
+  CONVCHECK_TARGET bool guards_were_damaged() {
+    if (frame_.damage(dst_, poison_) == 0) return false;
+    frame_.set_guards(dst_, poison_);
+    return true;
+  }
+
+ private:
+  template <bool MindDomain>
+  CONVCHECK_TARGET bool make_operands(const Run<Word>* runs, u32 step, Word* codes,
+                                      u32* operands) const {
+    CONVCHECK_UNROLL
+    for (int lane = 0; lane < lanes; ++lane) {
+      codes[lane] = lane_code(Subject::contract(), runs[lane], lane, step);
+    }
+    if constexpr (MindDomain) {
+      if (!keep_to_domain(Subject::contract(), codes)) return false;
+    }
+    pack_operands(Subject::contract(), codes, call_seed(Subject::contract(), span_, step),
+                  operands);
+    return true;
+  }
+
+  Call frame_;
+  typename Call::Result dst_;
+  Run<Word> runs_[lanes];
+  Run<Word> subject_runs_[lanes];
+  u32 span_;
+  u32 poison_;
+};
+
+}  // namespace convcheck

@@ -1,0 +1,260 @@
+// The fused sweep: makes its own inputs, converts them and compares, all in registers.
+// It is a filter. It counts faults and points at some, and the CPU then reproduces those.
+#pragma once
+
+#include "harness/apply.hpp"
+#include "harness/shortcuts.hpp"
+#include "harness/span_runner.hpp"
+
+namespace convcheck {
+
+template <bool Narrow>
+struct WordChoice {
+  using Type = u64;
+};
+
+template <>
+struct WordChoice<true> {
+  using Type = u32;
+};
+
+// A thread takes its calls in rising order.
+CONVCHECK_TARGET void note(Sightings& sightings, u64 index) {
+  if (sightings.count++ == 0) sightings.inverted_first = ~index;
+  sightings.after_last = index + 1;
+}
+
+CONVCHECK_TARGET void publish(Sightings& shared, const Sightings& own) {
+  if (own.count == 0) return;
+  add_to(shared.count, own.count);
+  raise_to(shared.inverted_first, own.inverted_first);
+  raise_to(shared.after_last, own.after_last);
+}
+
+template <class Subject>
+class Sweeper {
+ public:
+  using Word = typename WordChoice<fits_32_bits(Subject::contract().conversion)>::Type;
+
+  // The sweep's own copy of the oracle.
+  static CONVCHECK_OUT_OF_LINE Expected<Word> ask_oracle(int lane, Word code, u32 random) {
+    return ask_oracle_inline(lane, code, random);
+  }
+
+  CONVCHECK_TARGET Sweeper(const Launch& launch, u32 span, Tally& tally)
+      : runner_(launch, span),
+        answers_(reinterpret_cast<const Answer*>(launch.in)),
+        first_index_(u64{span} << span_bits),
+        tally_(tally) {}
+
+  CONVCHECK_TARGET void check_span() {
+    if constexpr (has_domain && lanes == 1) {
+      if (is_outside_domain()) {
+        tally_.excluded += span_length;
+        return;
+      }
+    }
+    if constexpr (shortcuts.answers) look_up_fixed_lanes();
+    // Position 0 is where ties and exact values lie, so the fast loops leave it to the careful one.
+    const Verdict rest = check_rest_fast();
+    const u64 faults_before = fault_count();
+    const u32 end = rest == Verdict::holds ? 1 : span_length;
+    for (u32 step = 0; step < end; ++step) check_call(step);
+    if (rest == Verdict::flagged && fault_count() == faults_before)
+      note(tally_.unreproduced, first_index_);
+  }
+
+ private:
+  using Call = Frame<Subject>;
+  using Observation = typename SpanRunner<Subject, Word>::Observation;
+  enum class Verdict { not_tried, holds, flagged };
+
+  static constexpr int lanes = Subject::contract().lane_count;
+  static constexpr int result_bits = width(target(Subject::contract().conversion));
+  static constexpr bool has_domain = Subject::contract().domain.bounded;
+  static constexpr Shortcuts shortcuts = shortcuts_for(Subject::contract());
+  static constexpr int lane_bits = width(Subject::contract().conversion.from);
+
+  static CONVCHECK_TARGET Expected<Word> ask_oracle_inline(int lane, Word code, u32 random) {
+    return expect<Word, (Subject::contract().conversion.step_count > 1), (Call::random_words > 0)>(
+        Subject::contract(), lane, code, random);
+  }
+
+  CONVCHECK_TARGET u64 fault_count() const {
+    return tally_.mismatches.count + tally_.clobbers.count + tally_.overruns.count;
+  }
+
+  CONVCHECK_TARGET bool is_outside_domain() const {
+    const Domain& domain = Subject::contract().domain;
+    const Format& from = Subject::contract().conversion.from;
+    const Word first = rank(from, code_at(runner_.run_of(0), 0));
+    const Word last = rank(from, code_at(runner_.run_of(0), span_length - 1));
+    return larger(first, last) < rank(from, static_cast<Word>(domain.min)) ||
+           smaller(first, last) > rank(from, static_cast<Word>(domain.max));
+  }
+
+  CONVCHECK_TARGET Verdict check_rest_fast() {
+    if constexpr (shortcuts.steady || shortcuts.exact || shortcuts.level) {
+      Course<Word> courses[lanes];
+      bool straight = true;
+      bool level = true;
+      CONVCHECK_UNROLL
+      for (int lane = 0; lane < lanes; ++lane) {
+        courses[lane] = survey_run<Subject, Sweeper>(runner_.run_of(lane), lane);
+        straight = straight && courses[lane].straight;
+        level = level && courses[lane].level;
+      }
+      if (straight) return compare_rest<true>(courses);
+      if constexpr (shortcuts.level) {
+        if (level) return compare_rest<false>(courses);
+      }
+    }
+    return Verdict::not_tried;
+  }
+
+  // The fast loops. The subject converts every input; only the oracle saves work.
+  template <bool Straight>
+  CONVCHECK_TARGET Verdict compare_rest(const Course<Word>* courses) {
+    u32 wrong_bits[Call::dst_words] = {};
+    u32 changed_bits = 0;
+    u32 step = 1;
+    CONVCHECK_UNROLL_HOT
+    for (; step < span_length; ++step) {
+      Observation seen;
+      runner_.template observe<false>(step, seen);
+      changed_bits |= seen.changed_operand_bits;
+      u32 want[Call::dst_words] = {};
+      CONVCHECK_UNROLL
+      for (int lane = 0; lane < lanes; ++lane) {
+        const Word result = result_along<Subject, Straight>(courses[lane], seen.codes[lane],
+                                                            lane_position(lane, step));
+        write_field(want, Subject::contract().lanes[lane].dst_at, result_bits, result);
+      }
+      CONVCHECK_UNROLL
+      for (int i = 0; i < Call::dst_words; ++i) wrong_bits[i] |= seen.dst[i] ^ want[i];
+    }
+    bool flagged = runner_.guards_were_damaged() || changed_bits != 0;
+    CONVCHECK_UNROLL
+    for (int lane = 0; lane < lanes; ++lane) flagged = flagged || result_of(wrong_bits, lane) != 0;
+    if (flagged) return Verdict::flagged;
+    tally_.calls += step - 1;
+    return Verdict::holds;
+  }
+
+  static CONVCHECK_TARGET Word result_of(const u32* dst, int lane) {
+    return static_cast<Word>(read_field(dst, Subject::contract().lanes[lane].dst_at, result_bits));
+  }
+
+  static CONVCHECK_TARGET constexpr bool is_fixed(int lane) {
+    return lane * lane_bits >= span_bits;
+  }
+
+  // Of a whole register, only the lowest lanes change within a span.
+  CONVCHECK_TARGET void look_up_fixed_lanes() {
+    CONVCHECK_UNROLL
+    for (int lane = 0; lane < lanes; ++lane) {
+      if (!is_fixed(lane)) continue;
+      const Word code = lane_code(Subject::contract(), runner_.run_of(lane), lane, 0);
+      fixed_lanes_have_one_answer_ &= look_up(lane, code, fixed_answers_);
+    }
+  }
+
+  CONVCHECK_TARGET bool look_up(int lane, Word code, u32* want) const {
+    const Answer answer = answers_[code];
+    write_field(want, Subject::contract().lanes[lane].dst_at, result_bits, answer.code);
+    return answer.is_only_answer != 0;
+  }
+
+  CONVCHECK_TARGET bool gave_the_answers(const Observation& seen) const {
+    u32 want[Call::dst_words];
+    CONVCHECK_UNROLL
+    for (int i = 0; i < Call::dst_words; ++i) want[i] = fixed_answers_[i];
+    bool only_answers = fixed_lanes_have_one_answer_;
+    u32 lane_mask[Call::dst_words] = {};
+    CONVCHECK_UNROLL
+    for (int lane = 0; lane < lanes; ++lane) {
+      if (!is_fixed(lane)) only_answers &= look_up(lane, seen.codes[lane], want);
+      write_field(lane_mask, Subject::contract().lanes[lane].dst_at, result_bits, ~0ULL);
+    }
+    u32 wrong_bits = 0;
+    CONVCHECK_UNROLL
+    for (int i = 0; i < Call::dst_words; ++i) wrong_bits |= (seen.dst[i] ^ want[i]) & lane_mask[i];
+    return only_answers && wrong_bits == 0;
+  }
+
+  // The careful loop's body.
+  CONVCHECK_TARGET void check_call(u32 step) {
+    Observation seen;
+    if (!runner_.template observe<has_domain>(step, seen)) {
+      ++tally_.excluded;
+      return;
+    }
+    ++tally_.calls;
+    bool plainly_right = false;
+    if constexpr (shortcuts.answers) plainly_right = gave_the_answers(seen);
+    if (!plainly_right && has_wrong_lane(seen)) note(tally_.mismatches, first_index_ | step);
+    if (seen.changed_operand_bits != 0) note(tally_.clobbers, first_index_ | step);
+    if (runner_.guards_were_damaged()) note(tally_.overruns, first_index_ | step);
+  }
+
+  // Also adds wrong and unjudged results to the digest.
+  CONVCHECK_TARGET bool has_wrong_lane(const Observation& seen) {
+    bool wrong = false;
+    CONVCHECK_UNROLL
+    for (int lane = 0; lane < lanes; ++lane) {
+      const u32 random = random_word(Subject::contract(), seen.operands, lane);
+      Expected<Word> expected;
+      // Dozens of inlined copies would take longer to compile than to run.
+      if constexpr (lanes > 8) {
+        expected = ask_oracle(lane, seen.codes[lane], random);
+      } else {
+        expected = ask_oracle_inline(lane, seen.codes[lane], random);
+      }
+      const Word got = result_of(seen.dst, lane);
+      if (got == expected.code && is_determined(Subject::contract(), expected)) continue;
+      tally_.digest += digest_term(seen.codes[lane], lane, got);
+      wrong = wrong || !accepts(Subject::contract(), expected, got);
+    }
+    return wrong;
+  }
+
+  SpanRunner<Subject, Word> runner_;
+  const Answer* answers_;
+  u32 fixed_answers_[Call::dst_words] = {};
+  bool fixed_lanes_have_one_answer_ = true;
+  u64 first_index_;
+  Tally& tally_;
+};
+
+template <class Subject>
+CONVCHECK_TARGET void sweep(const Launch& launch, u32 thread, u32 threads) {
+  Tally own;
+  for (u32 span = thread; span < launch.count; span += threads) {
+    Sweeper<Subject>(launch, span, own).check_span();
+  }
+  Tally& shared = reinterpret_cast<Tally*>(launch.out)[thread / 32 % tally_slots];
+  add_together(shared.calls, own.calls);
+  if (own.excluded != 0) add_to(shared.excluded, own.excluded);
+  if (own.digest != 0) add_to(shared.digest, own.digest);
+  publish(shared.mismatches, own.mismatches);
+  publish(shared.clobbers, own.clobbers);
+  publish(shared.overruns, own.overruns);
+  publish(shared.unreproduced, own.unreproduced);
+}
+
+template <class Subject>
+CONVCHECK_TARGET void audit(const Launch& launch, u32 thread, u32 threads) {
+  using Word = typename Sweeper<Subject>::Word;
+  constexpr const Contract& contract = Subject::contract();
+  for (u32 call = thread; call < launch.count; call += threads) {
+    const u32* operands = launch.in + u64{call} * operand_words(contract);
+    const int lane = audited_lane(contract, operands);
+    const u64 code =
+        read_field(operands, contract.lanes[lane].src_at, width(contract.conversion.from));
+    write_audit(Sweeper<Subject>::ask_oracle(lane, static_cast<Word>(code),
+                                             random_word(contract, operands, lane)),
+                launch.out + u64{call} * audit_words);
+  }
+}
+
+}  // namespace convcheck

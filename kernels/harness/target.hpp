@@ -1,0 +1,88 @@
+// All that differs between a module for the GPU and one for the host.
+#pragma once
+
+#include "harness/launch.hpp"
+
+// A CUDA header that comes later defines these again, to the same effect.
+#ifndef __CUDACC__
+#define __host__
+#define __device__
+#define __forceinline__ inline __attribute__((always_inline))
+#endif
+
+namespace convcheck {
+
+#ifdef CONVCHECK_FOR_GPU
+
+#define CONVCHECK_TARGET __device__ __forceinline__
+#define CONVCHECK_OUT_OF_LINE __device__ __noinline__
+#define CONVCHECK_CONSTANT static __device__ constexpr
+#define CONVCHECK_UNROLL_HOT _Pragma("unroll 3")  // A fast loop runs 3 * 341 times.
+
+// Blocks are numbered backwards: the slow NaN spans come last, and should not finish last.
+#define CONVCHECK_ENTRY(name, function)                                       \
+  extern "C" __global__ void name(convcheck::Launch launch) {                 \
+    function(launch, (gridDim.x - 1 - blockIdx.x) * blockDim.x + threadIdx.x, \
+             gridDim.x * blockDim.x);                                         \
+  }
+
+CONVCHECK_TARGET void copy_word(void* to, const void* from) { memcpy(to, from, sizeof(u32)); }
+
+// The compiler must forget the value, and may not drop or hoist what uses it.
+CONVCHECK_TARGET u32 opaque(u32 word) {
+  asm volatile("" : "+r"(word));
+  return word;
+}
+
+// Naming the address would force registers into memory.
+CONVCHECK_TARGET void barrier(const void*) { asm volatile("" ::: "memory"); }
+
+CONVCHECK_TARGET void add_to(u64& sum, u64 term) { atomicAdd(&sum, term); }
+CONVCHECK_TARGET void raise_to(u64& most, u64 value) { atomicMax(&most, value); }
+
+// Every thread of the warp must call it.
+CONVCHECK_TARGET void add_together(u64& sum, u64 term) {
+  for (int distance = 16; distance != 0; distance /= 2) {
+    term += __shfl_down_sync(~0U, term, distance);
+  }
+  if (threadIdx.x % 32 == 0) add_to(sum, term);
+}
+
+#else
+
+#define CONVCHECK_TARGET inline __attribute__((always_inline))
+#define CONVCHECK_OUT_OF_LINE __attribute__((noinline))
+#define CONVCHECK_CONSTANT static constexpr
+#define CONVCHECK_UNROLL_HOT
+
+#define CONVCHECK_ENTRY(name, function)                                          \
+  extern "C" __attribute__((visibility("default"))) void name(                   \
+      convcheck::Launch launch, convcheck::u32 thread, convcheck::u32 threads) { \
+    function(launch, thread, threads);                                           \
+  }
+
+CONVCHECK_TARGET void copy_word(void* to, const void* from) {
+  __builtin_memcpy(to, from, sizeof(u32));
+}
+
+// On the host the barrier alone hides the operands.
+CONVCHECK_TARGET u32 opaque(u32 word) { return word; }
+
+CONVCHECK_TARGET void barrier(const void* memory) { asm volatile("" : : "r"(memory) : "memory"); }
+
+CONVCHECK_TARGET void add_to(u64& sum, u64 term) {
+  __atomic_fetch_add(&sum, term, __ATOMIC_RELAXED);
+}
+
+CONVCHECK_TARGET void raise_to(u64& most, u64 value) {
+  u64 seen = 0;
+  while (seen < value && !__atomic_compare_exchange_n(&most, &seen, value, false, __ATOMIC_RELAXED,
+                                                      __ATOMIC_RELAXED)) {
+  }
+}
+
+CONVCHECK_TARGET void add_together(u64& sum, u64 term) { add_to(sum, term); }
+
+#endif
+
+}  // namespace convcheck

@@ -1,0 +1,124 @@
+#include "build/module_source.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "inputs/constants.hpp"
+#include "support/resources.hpp"
+
+namespace convcheck {
+namespace {
+
+std::string_view entry_word(Entry entry) {
+  constexpr std::array<std::string_view, 5> names{"apply", "constants", "sweep", "audit", "probe"};
+  return names.at(static_cast<size_t>(entry));
+}
+
+template <class... Fields>
+std::string fill_template(const std::string& name, const Fields&... fields) {
+  return fmt::format(fmt::runtime(resource("kernels/templates/" + name)), fields...);
+}
+
+// The initialisers below list members in the order of their declarations.
+template <class Enum>
+std::string enumerator(std::string_view type, Enum value) {
+  return fmt::format("convcheck::{}({})", type, static_cast<int>(value));
+}
+
+std::string initialiser(const Format& format) {
+  return fmt::format("{{{},{},{},{},{},{},{},{}}}", format.integer_bits, format.exponent_bits,
+                     format.fraction_bits, format.bias, enumerator("Specials", format.specials),
+                     format.is_signed, format.has_zero, format.padding_bits);
+}
+
+std::string initialiser(const Step& step) {
+  return fmt::format("{{{},{},{},{},{},{},{}}}", initialiser(step.to),
+                     enumerator("Rounding", step.rounding),
+                     enumerator("Saturation", step.saturation), step.relu, step.flush_input,
+                     step.flush_result, step.integral);
+}
+
+std::string initialiser(const Lane& lane) {
+  return fmt::format("{{{},{},{},{}}}", lane.src_at, lane.dst_at, lane.random_word, lane.slot);
+}
+
+template <class Item>
+std::string initialiser(const Item* items, int count) {
+  std::string text;
+  for (int i = 0; i < count; ++i) text += initialiser(items[i]) + ',';
+  return '{' + text + '}';
+}
+
+std::string initialiser(const Contract& contract) {
+  const Conversion& conversion = contract.conversion;
+  return fmt::format(
+      "{{{{{},{},{}}},{},{}ULL,{{{},{}ULL,{}ULL}},{},{},{},{},{},{},{},{}}}",
+      initialiser(conversion.from), conversion.step_count,
+      initialiser(conversion.steps, conversion.step_count), enumerator("NanRule", contract.nan),
+      contract.nan_pattern, contract.domain.bounded, contract.domain.min, contract.domain.max,
+      enumerator("RandomLayout", contract.random), contract.random_bits,
+      contract.junk_between_lanes, contract.src_words, contract.dst_words, contract.random_words,
+      contract.lane_count, initialiser(contract.lanes, contract.lane_count));
+}
+
+// The id as compilers' messages will name it, with nothing that could end a #line's string.
+std::string line_label(std::string id) {
+  const auto unsafe = [](unsigned char c) {
+    return c < ' ' || c > '~' || c == '"' || c == '\\' || c == '?';
+  };
+  std::replace_if(id.begin(), id.end(), unsafe, '_');
+  return id;
+}
+
+std::string subject_source(const ModuleSubject& subject, size_t number) {
+  std::string entries;
+  for (const Entry entry : subject.entries) {
+    entries +=
+        fill_template("entry.cu.in", fmt::arg("entry", entry_word(entry)), fmt::arg("n", number));
+  }
+  const Code& code = *subject.code;
+  const Calls constants = constant_calls(*subject.subject_case);
+  const auto type_or_word = [](const std::string& type) {
+    return type.empty() ? "convcheck::u32" : type;
+  };
+  return fill_template(
+      "subject.cu.in", fmt::arg("n", number),
+      fmt::arg("label", line_label(subject.subject_case->id)),
+      fmt::arg("contract", initialiser(subject.subject_case->contract)),
+      fmt::arg("constant_words",
+               fmt::format("{:#x}", fmt::join(constants.words(0, constants.size()), ","))),
+      fmt::arg("constant_calls", constants.size()),
+      fmt::arg("src_type", type_or_word(code.src_type)),
+      fmt::arg("dst_type", type_or_word(code.dst_type)), fmt::arg("body", code.body),
+      fmt::arg("entries", entries));
+}
+
+}  // namespace
+
+std::string entry_name(Entry entry, size_t subject_number) {
+  return fmt::format("convcheck_{}_{}", entry_word(entry), subject_number);
+}
+
+std::string module_source(std::span<const ModuleSubject> subjects) {
+  const Code& shared = *subjects.front().code;
+  std::string includes;
+  for (const std::string& header : shared.include) {
+    includes += fmt::format("#include \"{}\"\n", header);
+  }
+  std::string definitions;
+  std::set<Entry> entries;
+  for (size_t number = 0; number < subjects.size(); ++number) {
+    definitions += subject_source(subjects[number], number);
+    entries.insert(subjects[number].entries.begin(), subjects[number].entries.end());
+  }
+  const Entry harness = entries.contains(Entry::probe)   ? Entry::probe
+                        : entries.contains(Entry::sweep) ? Entry::sweep
+                                                         : Entry::apply;
+  return fill_template("module.cu.in", fmt::arg("harness", entry_word(harness)),
+                       fmt::arg("includes", includes), fmt::arg("preamble", shared.preamble),
+                       fmt::arg("subjects", definitions));
+}
+
+}  // namespace convcheck

@@ -1,0 +1,25 @@
+// Fills the templates of kernels/templates/ to make a module's source.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "cases/case.hpp"
+
+namespace convcheck {
+
+// A module has entry points for each of its subjects, which are numbered from 0.
+enum class Entry { apply, constants, sweep, audit, probe };
+
+std::string entry_name(Entry entry, size_t subject_number);
+
+struct ModuleSubject {
+  const Case* subject_case = nullptr;
+  const Code* code = nullptr;
+  std::vector<Entry> entries;
+};
+
+// The subjects' includes and preambles must be equal.
+std::string module_source(std::span<const ModuleSubject> subjects);
+
+}  // namespace convcheck

@@ -1,0 +1,117 @@
+#include "build/toolchain.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "cases/arch.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+
+namespace convcheck {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path toolkit_folder(const fs::path& named) {
+  if (!named.empty()) return fs::absolute(named);
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (const std::string folder = environment_variable(variable); !folder.empty())
+      return fs::absolute(folder);
+  }
+  if (const auto nvcc = find_program("nvcc")) {
+    fs::path folder = fs::canonical(*nvcc).parent_path().parent_path();
+    if (fs::exists(folder / "include/cuda.h")) return folder;
+  }
+  return "/usr/local/cuda";
+}
+
+fs::path find_nvrtc(const fs::path& toolkit) {
+  for (const char* folder : {"lib64", "lib", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu"}) {
+    for (const char* name : {"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12"}) {
+      if (fs::exists(toolkit / folder / name)) return fs::canonical(toolkit / folder / name);
+    }
+  }
+  return {};
+}
+
+std::string word_after(const std::string& text, std::string_view marker) {
+  const size_t at = text.find(marker);
+  if (at == std::string::npos) return {};
+  const size_t start = at + marker.size();
+  return text.substr(start, text.find_first_of(" \r\n", start) - start);
+}
+
+void ask_toolkit_version(Toolchain& found) {
+  if (!found.nvcc.empty()) {
+    found.toolkit_version = word_after(run_program({found.nvcc, "--version"}).output, ", V");
+    std::istringstream names(run_program({found.nvcc, "--list-gpu-code"}).output);
+    for (std::string name; names >> name;) {
+      if (const auto arch = parse_arch(name)) found.capabilities.push_back(arch->capability);
+    }
+  } else if (fs::exists(found.toolkit / "include/cuda.h")) {
+    int number = 0;
+    std::istringstream(
+        word_after(read_file(found.toolkit / "include/cuda.h"), "#define CUDA_VERSION ")) >>
+        number;
+    found.toolkit_version = fmt::format("{}.{}", number / 1000, number % 1000 / 10);
+  }
+  int major = 0;
+  int minor = 0;
+  char dot = 0;
+  std::istringstream(found.toolkit_version) >> major >> dot >> minor;
+  found.toolkit_release = 100 * major + minor;
+}
+
+std::string identity_of(const Toolchain& found) {
+  std::string identity = found.host_version + '\n' + found.toolkit_version;
+  for (const fs::path& program :
+       {found.host_compiler, found.nvcc, found.nvrtc, found.toolkit / "bin/ptxas",
+        found.toolkit / "nvvm/bin/cicc", find_program("gcc").value_or("")}) {
+    std::error_code absent;
+    identity += fmt::format("\n{} {} {}", program.string(), fs::file_size(program, absent),
+                            fs::last_write_time(program, absent).time_since_epoch().count());
+  }
+  for (const char* variable :
+       {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH",
+        "GCC_EXEC_PREFIX", "CCC_OVERRIDE_OPTIONS", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
+        "NVCC_CCBIN", "INCLUDES", "CUDAFE_FLAGS", "PTXAS_FLAGS", "SOURCE_DATE_EPOCH"}) {
+    identity += '\n' + environment_variable(variable);
+  }
+  return identity;
+}
+
+}  // namespace
+
+Toolchain find_toolchain(const fs::path& named_toolkit) {
+  Toolchain found;
+  const std::string named_compiler = environment_variable("CXX");
+  for (const std::string& name : named_compiler.empty()
+                                     ? std::vector<std::string>{"c++", "g++", "clang++"}
+                                     : std::vector{named_compiler}) {
+    if (const auto path = find_program(name)) {
+      found.host_compiler = *path;
+      const std::string version = run_program({*path, "--version"}).output;
+      found.host_version = version.substr(0, version.find('\n'));
+      break;
+    }
+  }
+  found.toolkit = toolkit_folder(named_toolkit);
+  if (fs::exists(found.toolkit / "include/cuda_fp16.h"))
+    found.cuda_include = found.toolkit / "include";
+  found.nvcc = find_program(found.toolkit / "bin/nvcc").value_or("");
+  found.nvrtc = find_nvrtc(found.toolkit);
+  ask_toolkit_version(found);
+  found.identity = identity_of(found);
+  return found;
+}
+
+bool compiles_for(const Toolchain& toolchain, Arch arch) {
+  constexpr int first_release_with_families = 1209;
+  if (arch.suffix == 'f' && toolchain.toolkit_release < first_release_with_families) return false;
+  const std::vector<int>& known = toolchain.capabilities;
+  return known.empty() || std::find(known.begin(), known.end(), arch.capability) != known.end();
+}
+
+}  // namespace convcheck

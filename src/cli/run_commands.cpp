@@ -1,0 +1,123 @@
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "cli/commands.hpp"
+#include "ledger/shard.hpp"
+#include "ledger/verdict.hpp"
+#include "report/annotations.hpp"
+#include "report/text.hpp"
+#include "run/devices.hpp"
+#include "run/run.hpp"
+#include "support/process.hpp"
+
+namespace convcheck {
+namespace {
+
+template <class Enum>
+void add_word_option(CLI::App& command, const std::string& name, Enum& value,
+                     const std::string& help) {
+  const std::vector<std::string> choices(words<Enum>.begin(), words<Enum>.end());
+  command
+      .add_option_function<std::string>(
+          name, [&value](const std::string& text) { value = find_word<Enum>(text).value(); }, help)
+      ->transform(CLI::IsMember(choices, CLI::ignore_case))
+      ->default_str(std::string(word(value)));
+}
+
+void add_toolkit_option(CLI::App& command, std::filesystem::path& toolkit) {
+  command
+      .add_option("--toolkit", toolkit,
+                  "The CUDA toolkit (default: CUDA_HOME, or that of nvcc on PATH)")
+      ->type_name("DIR");
+}
+
+void add_run(CLI::App& app, ExitCode& exit_code) {
+  struct Arguments {
+    RunOptions options{.jobs = usable_cores()};
+    std::string shard = "1/1";
+    bool allow_unverified = false;
+  };
+  const auto arguments = std::make_shared<Arguments>();
+  RunOptions& options = arguments->options;
+  CLI::App& run = *app.add_subcommand("run", "Check cases and write a ledger");
+  run.add_option("cases", options.paths, "Case files or folders (default: the built-in catalogue)");
+  run.add_option("--ledger", options.ledger, "Where to write it (default: ledger.json)")
+      ->type_name("FILE");
+  run.add_option("--device", options.asked.devices,
+                 "cpu, cuda or cuda:N; may be repeated (default: all)")
+      ->allow_extra_args(false);
+  add_word_option(run, "--inputs", options.asked.inputs,
+                  "auto is exhaustive on a GPU, and quick on the CPU");
+  run.add_option("--filter", options.asked.filters, "Only cases whose id matches; may be repeated")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
+  run.add_option("--shard", arguments->shard, "Only part K of N, with K from 1")->type_name("K/N");
+  run.add_option_function<double>(
+         "--timeout", [&options](double seconds) { options.timeout = seconds; },
+         "For each row (default: 120, and 3600 for a sweep on the CPU)")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.001, 1e9));
+  add_word_option(run, "--load", options.asked.load,
+                  "ptx tests the driver's compiler, cubin the toolkit's");
+  add_toolkit_option(run, options.toolkit);
+  run.add_option("--runner", options.runner,
+                 "This machine's name in the ledger (default: its GPU models, else cpu)")
+      ->type_name("NAME");
+  run.add_option("--commit", options.commit, "The commit to record (default: the checkout's)")
+      ->type_name("ID");
+  run.add_option("--jobs", options.jobs, "How many cores to use (default: all)")
+      ->check(CLI::Range(1, 1024));
+  run.add_option("--timings", options.timings, "Write each row's times here, as TSV")
+      ->type_name("FILE");
+  run.add_flag("--allow-unverified", arguments->allow_unverified,
+               "Exit with 0, not 3, where rows are UNVERIFIED");
+  run.callback([arguments, &exit_code] {
+    arguments->options.shard = parse_shard(arguments->shard);
+    for (std::string& name : arguments->options.asked.devices) name = device_id(name);
+    const Ledger ledger = run_cases(arguments->options);
+    std::cout << text_report(ledger, wants_colour()) << github_annotations(ledger)
+              << "Ledger: " << arguments->options.ledger.string() << '\n';
+    exit_code = run_exit_code(ledger, arguments->allow_unverified);
+  });
+}
+
+void print_devices(const Toolchain& toolchain) {
+  for (const DeviceEntry& device : choose_devices({}, survey_gpus(), toolchain)) {
+    if (!device.unusable.empty()) {
+      fmt::print("{:<9} unusable: {}\n", device.id, device.unusable);
+    } else {
+      fmt::print("{:<9} {}, {}{}\n", device.id, device.model, device.architecture,
+                 device.driver.empty() ? "" : ", driver " + device.driver);
+    }
+  }
+  const auto print_tool = [](const char* name, const std::filesystem::path& path,
+                             const std::string& version, const std::string& lack) {
+    fmt::print("{:<9} {}\n", name,
+               path.empty() ? lack : fmt::format("{}: {}", path.string(), version));
+  };
+  const std::string not_in_toolkit = "not found in " + toolchain.toolkit.string();
+  print_tool("c++", toolchain.host_compiler, toolchain.host_version,
+             "not found: cpu rows will be UNVERIFIED");
+  print_tool("nvcc", toolchain.nvcc, toolchain.toolkit_version,
+             not_in_toolkit + ": your own code will be UNVERIFIED on a GPU");
+  print_tool("NVRTC", toolchain.nvrtc, toolchain.toolkit_version,
+             not_in_toolkit + ": GPU rows will be UNVERIFIED");
+}
+
+void add_devices(CLI::App& app) {
+  const auto toolkit = std::make_shared<std::filesystem::path>();
+  CLI::App& devices = *app.add_subcommand(
+      "devices", "Show the devices and compilers found, and why any is unusable");
+  add_toolkit_option(devices, *toolkit);
+  devices.callback([toolkit] { print_devices(find_toolchain(*toolkit)); });
+}
+
+}  // namespace
+
+void add_run_commands(CLI::App& app, ExitCode& exit_code) {
+  add_run(app, exit_code);
+  add_devices(app);
+}
+
+}  // namespace convcheck

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "device/module.hpp"
+#include "ledger/ledger.hpp"
+
+namespace convcheck {
+
+DeviceEntry describe_cpu();
+
+// Throws BuildError if the shared object lacks a symbol that it needs.
+std::unique_ptr<Module> load_on_cpu(const std::filesystem::path& shared_object, int sweep_threads);
+
+}  // namespace convcheck

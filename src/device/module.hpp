@@ -1,0 +1,48 @@
+// Compiled subjects, loaded on a device. Only worker processes hold one.
+#pragma once
+
+#include <span>
+#include <stdexcept>
+#include <string>
+
+#include "harness/launch.hpp"
+#include "ledger/vocabulary.hpp"
+
+namespace convcheck {
+
+// The subject's fault. The process may be ruined, and takes no more work.
+class SubjectFault : public std::runtime_error {
+ public:
+  SubjectFault(FindingKind fault_kind, const std::string& message)
+      : std::runtime_error(message), kind(fault_kind) {}
+  FindingKind kind;
+};
+
+// The machine's fault, not the subject's: nothing was shown either way.
+class DeviceError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Work {
+  std::string entry;
+  u32 count = 0;
+  std::span<const u32> in;
+  std::span<u32> out;
+  int room_words = 0;     // For each thread.
+  bool is_sweep = false;  // Worth the whole device.
+};
+
+class Module {
+ public:
+  virtual ~Module() = default;
+
+  // Runs to the end, fills `work.out`, and returns the seconds that the device spent.
+  virtual double launch(const Work& work) = 0;
+
+ protected:
+  // No byte of it, or of its complement, is all zeros or all ones.
+  static constexpr u32 poison = 0x5ac369a6;
+};
+
+}  // namespace convcheck

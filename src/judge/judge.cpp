@@ -1,0 +1,145 @@
+#include "judge/judge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "text/values.hpp"
+
+namespace convcheck {
+namespace {
+
+constexpr u64 findings_of_a_kind = 4;
+
+std::string word_text(u32 word) { return fmt::format("0x{:08x}", word); }
+
+std::vector<std::string> source_texts(const Contract& contract, const u32* operands) {
+  std::vector<std::string> texts;
+  texts.reserve(static_cast<size_t>(contract.lane_count));
+  for (int lane = 0; lane < contract.lane_count; ++lane) {
+    texts.push_back(pattern_text(contract.conversion.from, source_lane(contract, operands, lane)));
+  }
+  return texts;
+}
+
+Finding value_finding(const Contract& contract, const u32* operands, const u32* dst,
+                      const u32* dst_over_other_poison) {
+  Finding finding = finding_for(FindingKind::value, contract, operands);
+  const Format& to = target(contract.conversion);
+  for (int lane = 0; lane < contract.lane_count; ++lane) {
+    const Expected<u64> expected = expected_lane(contract, operands, lane);
+    const u64 got = result_lane(contract, dst, lane);
+    const bool right = accepts(contract, expected, got);
+    finding.want.push_back(pattern_text(to, right ? got : expected.code));
+    finding.got.push_back(pattern_text(to, got));
+    if (right) continue;
+    finding.lanes.push_back(lane);
+    if (got != result_lane(contract, dst_over_other_poison, lane)) {
+      finding.message =
+          "two runs gave different results: dst is not wholly written, or is read first";
+    }
+  }
+  return finding;
+}
+
+Finding clobber_finding(const Contract& contract, const u32* operands, const u32* after) {
+  Finding finding = finding_for(FindingKind::clobber, contract, operands);
+  finding.want = finding.in;
+  finding.got = source_texts(contract, after);
+  for (int lane = 0; lane < contract.lane_count; ++lane) {
+    if (source_lane(contract, operands, lane) != source_lane(contract, after, lane)) {
+      finding.lanes.push_back(lane);
+    }
+  }
+  const auto word =
+      std::mismatch(operands, operands + operand_words(contract), after).first - operands;
+  const bool in_src = word < contract.src_words;
+  finding.message = fmt::format("the call left word {} of {} with {} flipped",
+                                in_src ? word : word - contract.src_words, in_src ? "src" : "rbits",
+                                word_text(operands[word] ^ after[word]));
+  return finding;
+}
+
+void judge_values(const Contract& contract, const u32* operands, const u32* first_run,
+                  const u32* second_run, Judgement& judgement) {
+  const u32* wrong_run = nullptr;
+  for (int lane = 0; lane < contract.lane_count; ++lane) {
+    const Expected<u64> expected = expected_lane(contract, operands, lane);
+    const u64 got = result_lane(contract, first_run, lane);
+    const u64 again = result_lane(contract, second_run, lane);
+    if (expected.demand != Demand::nothing) ++judgement.judged;
+    if (got == expected.code && again == got && is_determined(contract, expected)) continue;
+    judgement.digest += digest_term(source_lane(contract, operands, lane), lane, got);
+    if (!accepts(contract, expected, got)) {
+      wrong_run = first_run;
+    } else if (wrong_run == nullptr && !accepts(contract, expected, again)) {
+      wrong_run = second_run;
+    }
+  }
+  if (wrong_run != nullptr && judgement.mismatches++ < findings_of_a_kind) {
+    const u32* other_run = wrong_run == first_run ? second_run : first_run;
+    judgement.findings.push_back(value_finding(contract, operands, wrong_run, other_run));
+  }
+}
+
+}  // namespace
+
+u64 source_lane(const Contract& contract, const u32* operands, int lane) {
+  return read_field(operands, contract.lanes[lane].src_at, width(contract.conversion.from));
+}
+
+u64 result_lane(const Contract& contract, const u32* dst, int lane) {
+  return read_field(dst, contract.lanes[lane].dst_at, width(target(contract.conversion)));
+}
+
+Expected<u64> expected_lane(const Contract& contract, const u32* operands, int lane) {
+  return expect(contract, lane, source_lane(contract, operands, lane),
+                random_word(contract, operands, lane));
+}
+
+Finding finding_for(FindingKind kind, const Contract& contract, const u32* operands) {
+  Finding finding{.kind = kind, .in = source_texts(contract, operands)};
+  for (int i = contract.src_words; i < operand_words(contract); ++i) {
+    finding.rbits.push_back(word_text(operands[i]));
+  }
+  return finding;
+}
+
+void judge_result(const Calls& calls, size_t call, const u32* dst, Judgement& judgement) {
+  judge_values(calls.contract(), calls.operands(call), dst, dst, judgement);
+  ++judgement.calls;
+}
+
+void judge(const Calls& calls, size_t first, std::span<const u32> records, Judgement& judgement) {
+  const Contract& contract = calls.contract();
+  const auto record_size = static_cast<size_t>(record_words(contract));
+  const size_t count = records.size() / record_size / runs_per_call;
+  for (size_t call = 0; call < count; ++call) {
+    const u32* operands = calls.operands(first + call);
+    const u32* first_run = &records[call * runs_per_call * record_size];
+    const u32* second_run = first_run + record_size;
+
+    judge_values(contract, operands, first_run, second_run, judgement);
+
+    const u32* changed = nullptr;
+    for (const u32* after : {second_run + contract.dst_words, first_run + contract.dst_words}) {
+      for (int i = 0; i < operand_words(contract); ++i) {
+        if (after[i] != operands[i]) changed = after;
+      }
+    }
+    if (changed != nullptr && judgement.clobbers++ == 0) {
+      judgement.findings.push_back(clobber_finding(contract, operands, changed));
+    }
+
+    if ((first_run[record_size - 1] | second_run[record_size - 1]) != 0 &&
+        judgement.overruns++ == 0) {
+      judgement.findings.push_back(finding_for(FindingKind::overrun, contract, operands));
+      judgement.findings.back().message =
+          fmt::format("the call wrote outside its arrays: src has {} bytes, and dst {}",
+                      4 * contract.src_words, 4 * contract.dst_words);
+    }
+  }
+  judgement.calls += count;
+}
+
+}  // namespace convcheck

@@ -1,0 +1,36 @@
+// The one judge: every finding about values, sources and guards comes from here.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "harness/launch.hpp"
+#include "inputs/calls.hpp"
+#include "ledger/ledger.hpp"
+
+namespace convcheck {
+
+struct Judgement {
+  u64 calls = 0;
+  u64 judged = 0;  // Lane results of which anything was demanded.
+  u64 mismatches = 0;
+  u64 clobbers = 0;
+  u64 overruns = 0;
+  u64 digest = 0;
+  std::vector<Finding> findings;  // The first few of each kind.
+};
+
+// Adds the verdict on calls from `first` on, given their records as `apply` leaves them.
+void judge(const Calls& calls, size_t first, std::span<const u32> records, Judgement& judgement);
+
+// The same for one call of which only `dst` is known.
+void judge_result(const Calls& calls, size_t call, const u32* dst, Judgement& judgement);
+
+u64 source_lane(const Contract& contract, const u32* operands, int lane);
+u64 result_lane(const Contract& contract, const u32* dst, int lane);
+Expected<u64> expected_lane(const Contract& contract, const u32* operands, int lane);
+
+// A finding of this kind with the call's input filled in.
+Finding finding_for(FindingKind kind, const Contract& contract, const u32* operands);
+
+}  // namespace convcheck

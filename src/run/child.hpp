@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <string>
+
+#include "run/channel.hpp"
+
+namespace convcheck {
+
+// A forked worker. It and all that it starts end with this object, or with this process.
+class Child {
+ public:
+  explicit Child(const std::function<void(Channel&)>& work);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  Channel& channel() { return channel_; }
+
+  // What it prints comes through here, and only the end of that is kept.
+  int output_pipe() const { return output_pipe_; }
+  void read_output();
+  void forget_output() { output_.clear(); }
+
+  // Does not wait, so that many can end side by side.
+  void kill() const;
+
+  // Ends it, and says how it ended and what it last printed.
+  std::string obituary();
+
+ private:
+  int reap();
+
+  pid_t pid_ = 0;
+  Channel channel_{-1};
+  int output_pipe_ = -1;
+  std::string output_;
+};
+
+}  // namespace convcheck

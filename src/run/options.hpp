@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ledger/ledger.hpp"
+
+namespace convcheck {
+
+struct RunOptions {
+  std::vector<std::string> paths;
+  std::filesystem::path ledger = "ledger.json";
+  Request asked;
+  Shard shard;
+  std::optional<double> timeout;  // Seconds for each row.
+  std::filesystem::path toolkit;
+  std::string runner;
+  std::string commit;
+  int jobs = 1;
+  std::filesystem::path timings;
+};
+
+}  // namespace convcheck

@@ -1,0 +1,223 @@
+#include "run/plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "cases/arch.hpp"
+#include "cases/stock.hpp"
+#include "harness/spans.hpp"
+
+namespace convcheck {
+namespace {
+
+// With no GPU to ask, subjects are compiled for this one.
+constexpr int assumed_capability = 90;
+constexpr size_t most_jobs_in_a_module = 32;
+
+// The first reason found is the one given.
+void hold_back(Job& job, Reason reason, std::string message) {
+  if (!can_run(job)) return;
+  job.row.reason = reason;
+  job.row.message = std::move(message);
+}
+
+std::string missing_from_toolkit(std::string_view part, const Toolchain& toolchain) {
+  return fmt::format("{} was not found in {}; install the CUDA toolkit, or name it with --toolkit",
+                     part, toolchain.toolkit.string());
+}
+
+// Returns the architectures that the subject needs, or nothing if there is no subject.
+std::optional<std::vector<Arch>> choose_subject(Job& job, DeviceKind kind,
+                                                const Toolchain& toolchain) {
+  const Case& subject_case = *job.subject_case;
+  const Subject& subject = subject_case.subject;
+  if (subject.kind != SubjectKind::stock) {
+    job.code = subject.code;
+    job.row.subject = subject.kind == SubjectKind::ptx ? subject.ptx : "body";
+    return subject_case.arch;
+  }
+  std::optional<Stock> stock =
+      find_stock(subject_case.contract, kind, !toolchain.cuda_include.empty());
+  if (!stock) stock = find_stock(subject_case.contract, kind, true);  // To say what is missing.
+  if (!stock) {
+    hold_back(
+        job, Reason::no_subject,
+        fmt::format(
+            "the {} has no routine of its own for these formats and modes; give the case one, "
+            "as in \"subject\": {{\"include\": [\"cast.cuh\"], \"body\": \"my_cast(src, dst);\"}}",
+            kind == DeviceKind::cpu ? "host" : "toolkit"));
+    return std::nullopt;
+  }
+  job.code = std::move(stock->code);
+  job.row.subject = stock->name;
+  if (can_run(job)) job.row.message = stock->remark;
+  return subject_case.arch.empty() ? stock->arch : subject_case.arch;
+}
+
+void aim_at_cpu(Job& job, const Toolchain& toolchain) {
+  const Code& code = job.code;
+  const std::vector<DeviceKind>& on = job.subject_case->on;
+  // Headers and flags that also serve on a GPU were written for nvcc.
+  const bool written_for_nvcc = code.compiler == Compiler::automatic &&
+                                !job.subject_case->built_in &&
+                                job.subject_case->subject.kind == SubjectKind::body &&
+                                !(code.include.empty() && code.flags.empty()) &&
+                                std::find(on.begin(), on.end(), DeviceKind::cuda) != on.end();
+  const bool has_nvcc = !toolchain.nvcc.empty();
+  if (toolchain.host_compiler.empty()) {
+    return hold_back(job, Reason::no_compiler,
+                     "no C++ compiler was found; install g++, or name one in CXX");
+  }
+  if (code.needs_toolkit && toolchain.cuda_include.empty()) {
+    return hold_back(job, Reason::no_compiler, missing_from_toolkit("cuda_fp16.h", toolchain));
+  }
+  const bool by_nvcc = has_nvcc && (written_for_nvcc || code.compiler == Compiler::nvcc);
+  job.target = {by_nvcc ? Builder::nvcc : Builder::host, Artifact::shared_object};
+}
+
+Arch choose_arch(Job& job, const std::vector<Arch>& needs, const DeviceEntry& gpu,
+                 const Setting& setting) {
+  const int capability =
+      gpu.unusable.empty() ? parse_arch(gpu.architecture).value().capability : assumed_capability;
+  const auto met = std::find_if(needs.begin(), needs.end(),
+                                [&](Arch arch) { return runs_on(arch, capability); });
+  if (!needs.empty() && met == needs.end()) {
+    std::vector<std::string> names(needs.size());
+    std::transform(needs.begin(), needs.end(), names.begin(), arch_name);
+    hold_back(job, Reason::needs_arch,
+              fmt::format("needs {}; this GPU is {}", fmt::join(names, " or "), gpu.architecture));
+    return needs.front();
+  }
+  if (met != needs.end() && met->suffix != 0) return *met;
+  // PTX for an older GPU also runs on one that the toolkit does not know yet.
+  const int least = met == needs.end() ? 0 : met->capability;
+  for (int older = capability; setting.options.asked.load == Load::ptx && older >= least; --older) {
+    if (compiles_for(setting.toolchain, {older})) return {older};
+  }
+  return {capability};
+}
+
+void aim_at_gpu(Job& job, const std::vector<Arch>& needs, const DeviceEntry& gpu,
+                const Setting& setting) {
+  const Toolchain& toolchain = setting.toolchain;
+  const Arch arch = choose_arch(job, needs, gpu, setting);
+  const bool is_users =
+      !job.subject_case->built_in && job.subject_case->subject.kind == SubjectKind::body;
+  const bool by_nvcc =
+      job.code.compiler == Compiler::automatic ? is_users : job.code.compiler == Compiler::nvcc;
+  if ((by_nvcc ? toolchain.nvcc : toolchain.nvrtc).empty()) {
+    return hold_back(job, Reason::no_compiler,
+                     missing_from_toolkit(by_nvcc ? "nvcc" : "NVRTC", toolchain));
+  }
+  if (by_nvcc && toolchain.host_compiler.empty()) {
+    return hold_back(job, Reason::no_compiler,
+                     "nvcc needs a C++ compiler, and none was found; install g++");
+  }
+  if (job.code.needs_toolkit && toolchain.cuda_include.empty()) {
+    return hold_back(job, Reason::no_compiler, missing_from_toolkit("cuda_fp16.h", toolchain));
+  }
+  if (!compiles_for(toolchain, arch)) {
+    return hold_back(
+        job, Reason::no_compiler,
+        fmt::format("CUDA {} does not compile for {}", toolchain.toolkit_version, arch_name(arch)));
+  }
+  // Inline PTX is only checked by assembling it, and no driver will do that for a row held back.
+  const bool as_ptx = can_run(job) && setting.options.asked.load == Load::ptx;
+  job.target = {by_nvcc ? Builder::nvcc : Builder::nvrtc, as_ptx ? Artifact::ptx : Artifact::cubin,
+                arch};
+}
+
+Job make_job(const Case& subject_case, size_t index, const DeviceEntry& device,
+             const Setting& setting) {
+  const InputLevel asked = setting.options.asked.inputs;
+  const InputLevel usual =
+      device.kind == DeviceKind::cpu ? InputLevel::quick : InputLevel::exhaustive;
+  Job job{&subject_case, index, asked == InputLevel::automatic ? usual : asked};
+  job.row.case_id = subject_case.id;
+  job.row.device = device.id;
+  if (!device.unusable.empty()) hold_back(job, Reason::no_device, device.unusable);
+  const auto needs = choose_subject(job, device.kind, setting.toolchain);
+  if (needs && device.kind == DeviceKind::cpu) aim_at_cpu(job, setting.toolchain);
+  if (needs && device.kind == DeviceKind::cuda) aim_at_gpu(job, *needs, device, setting);
+  return job;
+}
+
+// Equal for jobs that may share a module.
+std::string module_kind(const Job& job) {
+  const Target& target = job.target.value();
+  std::string kind = fmt::format("{} {} {} {} {} {}", job.device, static_cast<int>(target.builder),
+                                 static_cast<int>(target.artifact), arch_name(target.arch),
+                                 can_run(job), job.is_self_test);
+  const auto add = [&](const auto& parts) {
+    for (const auto& part : parts) (kind += '\0') += part;
+    kind += '\1';
+  };
+  add(job.code.include);
+  add(job.code.flags);
+  // With nothing to look for, the folders do not matter, and cases of many files can share.
+  const bool reads_folders = !job.code.include.empty() || !job.code.flags.empty() ||
+                             job.code.preamble.find("include") != std::string::npos ||
+                             job.code.body.find("include") != std::string::npos;
+  if (reads_folders) add(job.code.include_dirs);
+  return kind + job.code.preamble;
+}
+
+void group_into_modules(Plan& plan, int workers) {
+  std::map<std::string, size_t> group_of;
+  std::vector<std::vector<size_t>> groups;
+  for (size_t job = 0; job < plan.jobs.size(); ++job) {
+    if (!plan.jobs[job].target) continue;
+    const auto [entry, is_new] = group_of.try_emplace(module_kind(plan.jobs[job]), groups.size());
+    if (is_new) groups.emplace_back();
+    groups[entry->second].push_back(job);
+  }
+  // Small runs are cut finer, to keep the cores busy. nvcc's start-up is too dear for that.
+  const size_t fair_share =
+      std::clamp<size_t>(plan.jobs.size() / static_cast<size_t>(workers), 4, most_jobs_in_a_module);
+  for (const std::vector<size_t>& group : groups) {
+    const bool by_nvcc = plan.jobs[group.front()].target.value().builder == Builder::nvcc;
+    const size_t parts = (group.size() - 1) / (by_nvcc ? most_jobs_in_a_module : fair_share) + 1;
+    for (size_t part = 0; part < parts; ++part) {
+      const auto boundary = [&](size_t n) {
+        return group.begin() + static_cast<std::ptrdiff_t>(group.size() * n / parts);
+      };
+      plan.modules.emplace_back(boundary(part), boundary(part + 1));
+    }
+  }
+}
+
+}  // namespace
+
+bool is_swept(const Job& job) {
+  return job.level == InputLevel::exhaustive &&
+         sweep_kind(job.subject_case->contract) != SweepKind::none;
+}
+
+Plan make_plan(const Setting& setting, std::vector<DeviceEntry> devices) {
+  Plan plan{std::move(devices)};
+  // GPUs first: their modules are built first, and they then work while the CPU does.
+  for (size_t index = plan.devices.size(); index-- > 0;) {
+    const DeviceEntry& device = plan.devices[index];
+    std::vector<Job> jobs;
+    for (const Case* subject_case : setting.cases) {
+      const std::vector<DeviceKind>& on = subject_case->on;
+      if (std::find(on.begin(), on.end(), device.kind) != on.end()) {
+        jobs.push_back(make_job(*subject_case, index, device, setting));
+      }
+    }
+    if (const auto runnable = std::find_if(jobs.begin(), jobs.end(), can_run);
+        runnable != jobs.end()) {
+      Job self_test = make_job(setting.self_test, index, device, setting);
+      self_test.level = InputLevel::exhaustive;
+      self_test.is_self_test = true;
+      plan.jobs.push_back(std::move(self_test));
+    }
+    std::move(jobs.begin(), jobs.end(), std::back_inserter(plan.jobs));
+  }
+  group_into_modules(plan, setting.options.jobs);
+  return plan;
+}
+
+}  // namespace convcheck

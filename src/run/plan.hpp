@@ -1,0 +1,48 @@
+// Which rows there will be, how each is built, and which are built together.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "build/compile.hpp"
+#include "cases/case.hpp"
+#include "ledger/ledger.hpp"
+#include "run/options.hpp"
+
+namespace convcheck {
+
+// All that a plan follows from, but for the devices.
+struct Setting {
+  RunOptions options;
+  Toolchain toolchain;
+  std::vector<const Case*> cases;  // Those that the filters and the shard select.
+  Case self_test;
+  std::filesystem::path scratch;
+};
+
+// One case on one device.
+struct Job {
+  const Case* subject_case = nullptr;
+  size_t device = 0;
+  InputLevel level = InputLevel::quick;
+  Code code;
+  std::optional<Target> target;  // None if it cannot be compiled here.
+  Row row;                       // As far as is known; it has a reason if the job cannot run.
+  bool is_self_test = false;
+};
+
+inline bool can_run(const Job& job) { return job.row.reason == Reason::none; }
+
+bool is_swept(const Job& job);
+
+struct Plan {
+  std::vector<DeviceEntry> devices;
+  std::vector<Job> jobs;
+  std::vector<std::vector<size_t>> modules;  // The jobs that each one holds.
+};
+
+// The same arguments give the same plan, in any process.
+Plan make_plan(const Setting& setting, std::vector<DeviceEntry> devices);
+
+}  // namespace convcheck

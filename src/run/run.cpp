@@ -1,0 +1,168 @@
+#include "run/run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <set>
+
+#include "cases/describe.hpp"
+#include "cases/load.hpp"
+#include "inputs/calls.hpp"
+#include "judge/known_failures.hpp"
+#include "ledger/io.hpp"
+#include "ledger/order.hpp"
+#include "ledger/shard.hpp"
+#include "run/progress.hpp"
+#include "run/scheduler.hpp"
+#include "run/worker.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+
+namespace convcheck {
+namespace {
+
+class ScratchFolder {
+ public:
+  ScratchFolder() {
+    std::string name =
+        std::filesystem::absolute(std::filesystem::temp_directory_path() / "convcheck-XXXXXX");
+    if (mkdtemp(name.data()) == nullptr) {
+      throw InputError(
+          fmt::format("{}: error: cannot make a temporary folder: {}", name, std::strerror(errno)));
+    }
+    path_ = name;
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+std::vector<const Case*> select_cases(const std::vector<Case>& cases, const RunOptions& options) {
+  const std::vector<std::string>& filters = options.asked.filters;
+  std::vector<const Case*> selected;
+  for (const Case& subject_case : cases) {
+    const auto matches = [&](const std::string& filter) {
+      return matches_glob(filter, subject_case.id);
+    };
+    if (filters.empty() || std::any_of(filters.begin(), filters.end(), matches))
+      selected.push_back(&subject_case);
+  }
+  if (selected.empty()) {
+    throw InputError(filters.empty()
+                         ? "error: no case selected: the files hold none"
+                         : fmt::format("error: no case selected: no id matches \"{}\"\n  help: "
+                                       "`convcheck list` prints the ids; "
+                                       "* stands for any text",
+                                       fmt::join(filters, "\" or \"")));
+  }
+  std::erase_if(selected, [&](const Case* subject_case) {
+    return !in_shard(subject_case->id, options.shard);
+  });
+  return selected;
+}
+
+std::string checked_out_commit() {
+  const ProgramResult git = run_program({"git", "rev-parse", "HEAD"});
+  if (git.succeeded) return git.output.substr(0, git.output.find('\n'));
+  // A container's user may not own the checkout, and git then refuses it.
+  const std::string on_github = environment_variable("GITHUB_SHA");
+  return on_github.empty() ? environment_variable("CI_COMMIT_SHA") : on_github;
+}
+
+std::string usual_runner_name(const std::vector<DeviceEntry>& devices) {
+  std::set<std::string> models;
+  for (const DeviceEntry& device : devices) {
+    if (device.kind == DeviceKind::cuda && device.unusable.empty()) models.insert(device.model);
+  }
+  return models.empty() ? "cpu" : fmt::format("{}", fmt::join(models, " + "));
+}
+
+// A device that missed the planted faults may have missed others.
+void withdraw_passes(const Row& self_test, std::vector<Row>& rows) {
+  const std::string cause =
+      self_test.findings.empty() ? self_test.message : self_test.findings.back().message;
+  for (Row& row : rows) {
+    if (row.device != self_test.device || (row.status != Status::pass && !row.known)) continue;
+    row = {
+        .case_id = row.case_id,
+        .case_digest = row.case_digest,
+        .device = row.device,
+        .reason = Reason::self_test_failed,
+        .message = "the faults planted on this device were not found as they should be: " + cause,
+        .subject = row.subject};
+  }
+}
+
+}  // namespace
+
+Ledger run_cases(const RunOptions& options) {
+  const std::vector<Case> cases = load_cases(options.paths);
+  std::vector<const Case*> selected = select_cases(cases, options);
+  Ledger ledger{.tool = CONVCHECK_VERSION,
+                .commit = options.commit.empty() ? checked_out_commit() : options.commit,
+                .runner = options.runner,
+                .shard = options.shard,
+                .asked = options.asked,
+                .ci_run = ci_run_id()};
+  ledger.asked.generator = generator_version;
+  write_ledger(ledger, options.ledger);
+
+  const Interruption interruption;  // First, so that it lets a signal through last.
+  const ScratchFolder scratch;
+  const Setting setting{options, find_toolchain(options.toolkit), std::move(selected),
+                        load_embedded_cases("kernels/self_test.json").at(0), scratch.path()};
+  std::unique_ptr<Child> scout;
+  if (wants_gpus(options.asked.devices)) {
+    scout = std::make_unique<Child>([&](Channel& channel) { serve_as_scout(channel, setting); });
+  }
+  ledger.cases.reserve(cases.size());
+  for (const Case& subject_case : cases) ledger.cases.push_back(describe(subject_case));
+  const GpuSurvey survey = scout ? receive_survey(scout->channel()) : GpuSurvey{};
+  Plan plan = make_plan(setting, choose_devices(options.asked.devices, survey, setting.toolchain));
+  if (ledger.runner.empty()) ledger.runner = usual_runner_name(plan.devices);
+
+  std::map<std::string, Row> self_tests;
+  for (const Job& job : plan.jobs) {
+    if (job.is_self_test)
+      self_tests[job.row.device] = {.device = job.row.device, .message = "the run was stopped"};
+  }
+  std::string timings = "case\tdevice\tseconds\tsweep_seconds\n";
+  {
+    Progress progress(plan.jobs.size() - self_tests.size());
+    const auto record = [&](const Job& job, Row row, Timing timing) {
+      mark_known_failures(*job.subject_case, plan.devices[job.device], job.level,
+                          options.asked.load, row);
+      if (job.is_self_test) {
+        self_tests[job.row.device] = std::move(row);
+        return;
+      }
+      row.case_digest = ledger.cases[static_cast<size_t>(job.subject_case - cases.data())].digest;
+      timings += fmt::format("{}\t{}\t{:.6f}\t{:.6f}\n", row.case_id, row.device,
+                             timing.row_seconds, timing.sweep_seconds);
+      progress.count(row);
+      ledger.results.push_back(std::move(row));
+    };
+    ledger.complete = execute(setting, plan, std::move(scout), interruption, record);
+  }
+  for (const auto& [device, self_test] : self_tests) {
+    if (!self_test.known) withdraw_passes(self_test, ledger.results);
+  }
+  ledger.devices = plan.devices;
+  put_in_order(ledger);
+  write_ledger(ledger, options.ledger);
+  if (!options.timings.empty()) replace_file(options.timings, timings);
+  return ledger;
+}
+
+}  // namespace convcheck

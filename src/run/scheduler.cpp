@@ -1,0 +1,338 @@
+#include "run/scheduler.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <deque>
+#include <list>
+
+#include "ledger/io.hpp"
+#include "run/worker.hpp"
+
+namespace convcheck {
+namespace {
+
+constexpr double start_limit_seconds = 120;
+constexpr double build_limit_seconds = 900;
+constexpr double row_limit_seconds = 120;
+constexpr double cpu_sweep_limit_seconds = 3600;
+constexpr size_t longest_compiler_message = 4000;
+// The driver compiles in parallel only across processes, but each one costs a context.
+constexpr size_t most_workers_for_a_gpu = 8;
+
+double now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+// The workers of one device, or the builders, and what waits for them.
+struct Pool {
+  std::optional<size_t> device;
+  bool is_gpu = false;
+  size_t most_workers = 0;
+  size_t unfinished_jobs = 0;
+  std::deque<Message> queue;
+  std::string trouble;  // Why no worker can be had.
+  bool has_started = false;
+};
+
+enum class Phase { starting, idle, preparing, running, gone };
+
+struct Worker {
+  std::unique_ptr<Child> child;
+  Pool* pool = nullptr;
+  Phase phase = Phase::idle;
+  Message task;
+  double since = now();
+};
+
+class Scheduler {
+ public:
+  Scheduler(const Setting& setting, Plan& plan, const RowSink& sink)
+      : setting_(setting),
+        plan_(plan),
+        sink_(sink),
+        pools_(plan.devices.size()),
+        pattern_faults_(plan.jobs.size()),
+        unfinished_(plan.jobs.size()) {
+    size_pools();
+    for (const std::vector<size_t>& jobs : plan.modules)
+      builders_.queue.push_back({.tag = Tag::build, .jobs = jobs});
+    for (size_t job = 0; job < plan.jobs.size(); ++job) {
+      if (!plan.jobs[job].target) finish(job, plan.jobs[job].row);
+    }
+  }
+
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+
+  ~Scheduler() {
+    for (const Worker& worker : workers_) worker.child->kill();
+  }
+
+  void adopt(std::unique_ptr<Child> child, size_t device) {
+    workers_.push_back({std::move(child), &pools_[device], Phase::starting});
+  }
+
+  bool run(const Interruption& interruption) {
+    while (unfinished_ != 0) {
+      for (Pool& pool : pools_) staff(pool);
+      staff(builders_);
+      if (unfinished_ != 0 && !listen(interruption)) return false;
+    }
+    return true;
+  }
+
+ private:
+  void size_pools() {
+    const auto cores = static_cast<size_t>(setting_.options.jobs);
+    builders_.most_workers = cores;
+    std::vector<size_t> modules(pools_.size());
+    for (const std::vector<size_t>& jobs : plan_.modules) {
+      const Job& job = plan_.jobs[jobs.front()];
+      if (can_run(job) && !job.is_self_test) ++modules[job.device];
+    }
+    for (const Job& job : plan_.jobs) pools_[job.device].unfinished_jobs += can_run(job) ? 1 : 0;
+    const auto is_gpu = [](const DeviceEntry& device) { return device.kind == DeviceKind::cuda; };
+    const auto gpus =
+        static_cast<size_t>(std::count_if(plan_.devices.begin(), plan_.devices.end(), is_gpu));
+    for (size_t device = 0; device < pools_.size(); ++device) {
+      Pool& pool = pools_[device];
+      pool.device = device;
+      pool.is_gpu = is_gpu(plan_.devices[device]);
+      // A sweep on the CPU uses every core by itself.
+      const bool sweeps = setting_.options.asked.inputs == InputLevel::exhaustive;
+      const size_t wanted =
+          pool.is_gpu ? std::min({most_workers_for_a_gpu, cores / gpus, modules[device] / 3})
+          : sweeps    ? 1
+                      : cores;
+      pool.most_workers = std::max<size_t>(wanted, 1);
+    }
+  }
+
+  template <class Test>
+  size_t count_workers(Test test) const {
+    return static_cast<size_t>(std::count_if(
+        workers_.begin(), workers_.end(),
+        [&](const Worker& worker) { return worker.phase != Phase::gone && test(worker); }));
+  }
+
+  size_t workers_in(const Pool& pool) const {
+    return count_workers([&](const Worker& worker) { return worker.pool == &pool; });
+  }
+
+  bool a_core_is_free() const {
+    return count_workers([](const Worker& worker) {
+             return !worker.pool->is_gpu && worker.phase != Phase::idle;
+           }) < static_cast<size_t>(setting_.options.jobs);
+  }
+
+  Worker& hire(Pool& pool) {
+    auto child = std::make_unique<Child>([&](Channel& channel) {
+      return pool.device ? serve_device(channel, setting_, plan_, *pool.device)
+                         : serve_builds(channel, setting_, plan_);
+    });
+    return workers_.emplace_back(
+        Worker{std::move(child), &pool, pool.is_gpu ? Phase::starting : Phase::idle});
+  }
+
+  void staff(Pool& pool) {
+    // Contexts are slow to start, so they start while the modules are still being built.
+    while (pool.is_gpu && pool.unfinished_jobs != 0 && workers_in(pool) < pool.most_workers)
+      hire(pool);
+    for (; pool.most_workers == 0 && !pool.queue.empty(); pool.queue.pop_front()) {
+      give_up(pool.queue.front(), Reason::device_error, pool.trouble);
+    }
+    while (!pool.queue.empty() && (pool.is_gpu || a_core_is_free())) {
+      const auto idle = std::find_if(workers_.begin(), workers_.end(), [&](const Worker& worker) {
+        return worker.pool == &pool && worker.phase == Phase::idle;
+      });
+      if (idle == workers_.end() && workers_in(pool) >= pool.most_workers) return;
+      Worker& worker = idle == workers_.end() ? hire(pool) : *idle;
+      worker.task = std::move(pool.queue.front());
+      pool.queue.pop_front();
+      enter(worker, Phase::preparing);
+      worker.child->channel().send(worker.task);
+    }
+  }
+
+  static void enter(Worker& worker, Phase phase) {
+    worker.phase = phase;
+    worker.since = now();
+    if (phase == Phase::gone) worker.child->kill();
+  }
+
+  double time_limit(const Worker& worker) const {
+    if (worker.phase == Phase::starting) return start_limit_seconds;
+    if (worker.phase == Phase::preparing) return build_limit_seconds;
+    if (worker.phase != Phase::running) return std::numeric_limits<double>::infinity();
+    const Job& job = plan_.jobs[worker.task.jobs[worker.task.position]];
+    const double usual =
+        is_swept(job) && !worker.pool->is_gpu ? cpu_sweep_limit_seconds : row_limit_seconds;
+    return job.is_self_test ? usual : setting_.options.timeout.value_or(usual);
+  }
+
+  bool listen(const Interruption& interruption) {
+    // A GPU's worker is slow to end, and waiting for that would hold up the others.
+    workers_.remove_if(
+        [](const Worker& worker) { return worker.phase == Phase::gone && !worker.pool->is_gpu; });
+    std::vector<Worker*> live;
+    std::vector<pollfd> descriptors;
+    double patience = std::numeric_limits<double>::infinity();
+    for (Worker& worker : workers_) {
+      if (worker.phase == Phase::gone) continue;
+      live.push_back(&worker);
+      descriptors.push_back({worker.child->channel().socket(), POLLIN});
+      descriptors.push_back({worker.child->output_pipe(), POLLIN});
+      patience = std::min(patience, worker.since + time_limit(worker) - now());
+    }
+    if (!interruption.wait(descriptors, patience)) return false;
+    for (size_t i = 0; i < live.size(); ++i)
+      attend(*live[i], descriptors[2 * i].revents != 0, descriptors[2 * i + 1].revents != 0);
+    return true;
+  }
+
+  void attend(Worker& worker, bool has_messages, bool has_output) {
+    Channel& channel = worker.child->channel();
+    if (has_output) worker.child->read_output();
+    const bool alive = !has_messages || channel.read_more();
+    while (worker.phase != Phase::gone) {
+      const std::optional<Message> message = channel.take();
+      if (!message) break;
+      act_on(worker, *message);
+    }
+    if (worker.phase == Phase::gone) return;
+    if (!alive) {
+      lose(worker, FindingKind::crash, worker.child->obituary());
+    } else if (now() > worker.since + time_limit(worker)) {
+      lose(worker, FindingKind::timeout,
+           fmt::format("no result after {} s{}", time_limit(worker),
+                       worker.phase == Phase::running ? "; --timeout sets the limit" : ""));
+    }
+  }
+
+  void act_on(Worker& worker, const Message& message) {
+    switch (message.tag) {
+      case Tag::ready: worker.pool->has_started = true; return enter(worker, Phase::idle);
+      case Tag::pattern_fault:
+        pattern_faults_[worker.task.jobs[message.position]].push_back(
+            {.kind = FindingKind::codegen, .message = message.text});
+        return;
+      case Tag::built:
+        pass_on(worker.task.jobs, message.text);
+        // A compiler's memory is given back once there is nothing more to build.
+        return enter(worker, builders_.queue.empty() ? Phase::gone : Phase::idle);
+      case Tag::build_failed:
+        return lose(worker, FindingKind::build, message.text.substr(0, longest_compiler_message));
+      case Tag::loaded: return enter(worker, Phase::running);
+      case Tag::row:
+      case Tag::last_row:
+        return take_row(worker, row_from_json(message.text), message.seconds,
+                        message.tag == Tag::last_row);
+      case Tag::unavailable:
+        if (worker.phase == Phase::starting) return lose(worker, FindingKind::crash, message.text);
+        give_up(worker.task, worker.pool->device ? Reason::device_error : Reason::no_compiler,
+                message.text);
+        return enter(worker, Phase::gone);
+      case Tag::build:
+      case Tag::run:
+      case Tag::gpu:
+      case Tag::surveyed: break;
+    }
+    lose(worker, FindingKind::crash, "the worker sent a garbled message");
+  }
+
+  void pass_on(const std::vector<size_t>& jobs, const std::string& artifact) {
+    const Job& first = plan_.jobs[jobs.front()];
+    if (can_run(first)) return pools_[first.device].queue.push_back({Tag::run, artifact, jobs});
+    for (const size_t job : jobs) finish(job, plan_.jobs[job].row);
+  }
+
+  void take_row(Worker& worker, Row row, double sweep_seconds, bool damaged) {
+    Message& task = worker.task;
+    finish(task.jobs[task.position++], std::move(row), {now() - worker.since, sweep_seconds});
+    const bool has_more = task.position < task.jobs.size();
+    if (damaged && has_more) worker.pool->queue.push_front(task);
+    worker.child->forget_output();
+    // On the CPU a module shares the worker's memory, so each gets a new worker.
+    const bool retires = damaged || (!has_more && !worker.pool->is_gpu);
+    enter(worker, retires ? Phase::gone : has_more ? Phase::running : Phase::idle);
+  }
+
+  // The worker is of no more use; what it was doing gets the blame.
+  void lose(Worker& worker, FindingKind kind, const std::string& message) {
+    const Phase phase = worker.phase;
+    const std::vector<size_t> jobs(
+        worker.task.jobs.begin() + static_cast<std::ptrdiff_t>(worker.task.position),
+        worker.task.jobs.end());
+    const auto blamed_row = [&] {
+      Row row = plan_.jobs[jobs.front()].row;
+      row.findings.push_back({.kind = kind, .message = message});
+      return row;
+    };
+    if (phase == Phase::running) return take_row(worker, blamed_row(), 0, true);
+    enter(worker, Phase::gone);
+    if (phase == Phase::starting) return shrink(*worker.pool, message);
+    if (phase != Phase::preparing) return;
+    if (jobs.size() == 1) return finish(jobs.front(), blamed_row());
+    // Halve the module until the case that spoils it stands alone.
+    for (const size_t job : jobs) pattern_faults_[job].clear();
+    const auto middle = jobs.begin() + static_cast<std::ptrdiff_t>(jobs.size() / 2);
+    builders_.queue.push_front({.tag = Tag::build, .jobs = {middle, jobs.end()}});
+    builders_.queue.push_front({.tag = Tag::build, .jobs = {jobs.begin(), middle}});
+  }
+
+  // A GPU in exclusive mode, or short of memory, takes fewer contexts.
+  void shrink(Pool& pool, const std::string& trouble) {
+    pool.most_workers = std::min(pool.most_workers, workers_in(pool));
+    pool.trouble = trouble;
+    if (pool.most_workers == 0 && !pool.has_started)
+      plan_.devices[pool.device.value()].unusable = trouble;
+  }
+
+  void give_up(const Message& task, Reason reason, const std::string& why) {
+    for (size_t position = task.position; position < task.jobs.size(); ++position) {
+      const Job& job = plan_.jobs[task.jobs[position]];
+      Row row = job.row;
+      if (can_run(job)) {
+        row.reason = reason;
+        row.message = why;
+      }
+      finish(task.jobs[position], std::move(row));
+    }
+  }
+
+  void finish(size_t index, Row row, Timing timing = {}) {
+    const Job& job = plan_.jobs[index];
+    row.findings.insert(row.findings.end(), pattern_faults_[index].begin(),
+                        pattern_faults_[index].end());
+    if (!row.findings.empty()) {
+      if (row.reason != Reason::none) row.message.clear();
+      row.status = Status::fail;
+      row.reason = Reason::none;
+    }
+    --unfinished_;
+    if (can_run(job)) --pools_[job.device].unfinished_jobs;
+    sink_(job, std::move(row), timing);
+  }
+
+  const Setting& setting_;
+  Plan& plan_;
+  const RowSink& sink_;
+  std::vector<Pool> pools_;
+  Pool builders_;
+  std::list<Worker> workers_;
+  std::vector<std::vector<Finding>> pattern_faults_;
+  size_t unfinished_;
+};
+
+}  // namespace
+
+bool execute(const Setting& setting, Plan& plan, std::unique_ptr<Child> scout,
+             const Interruption& interruption, const RowSink& sink) {
+  Scheduler scheduler(setting, plan, sink);
+  if (const auto device = scouts_device(plan.devices)) scheduler.adopt(std::move(scout), *device);
+  return scheduler.run(interruption);
+}
+
+}  // namespace convcheck

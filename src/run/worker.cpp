@@ -1,0 +1,177 @@
+#include "run/worker.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <sstream>
+
+#include "build/generated_code.hpp"
+#include "device/cpu.hpp"
+#include "device/cuda_driver.hpp"
+#include "device/cuda_module.hpp"
+#include "ledger/io.hpp"
+#include "run/check_row.hpp"
+#include "support/files.hpp"
+
+namespace convcheck {
+namespace {
+
+// Longer than any driver takes to start, even with many GPUs and no persistence daemon.
+constexpr unsigned survey_seconds = 120;
+
+std::vector<Entry> entries_of(const Job& job) {
+  std::vector<Entry> entries{Entry::apply};
+  if (!can_run(job)) return entries;
+  if (job.level != InputLevel::witnesses) entries.push_back(Entry::constants);
+  if (is_swept(job)) entries.insert(entries.end(), {Entry::sweep, Entry::audit});
+  return entries;
+}
+
+std::vector<std::string> check_patterns(const Job& job, const Setting& setting,
+                                        const std::filesystem::path& scratch) {
+  const Subject& subject = job.subject_case->subject;
+  Target target = job.target.value();
+  if (target.artifact == Artifact::shared_object ||
+      (subject.emits.empty() && subject.forbids.empty()))
+    return {};
+  target.artifact = Artifact::ptx;
+  const std::array probe{ModuleSubject{job.subject_case, &job.code, {Entry::probe}}};
+  return pattern_faults(
+      subject, compile(module_source(probe), job.code, target, setting.toolchain, scratch));
+}
+
+void build_module(Channel& channel, const Setting& setting, const Plan& plan,
+                  const std::vector<size_t>& jobs) {
+  const std::filesystem::path scratch = setting.scratch / std::to_string(getpid());
+  std::vector<ModuleSubject> subjects;
+  subjects.reserve(jobs.size());
+  for (const size_t index : jobs) {
+    const Job& job = plan.jobs[index];
+    subjects.push_back({job.subject_case, &job.code, entries_of(job)});
+  }
+  const Job& first = plan.jobs[jobs.front()];
+  const std::string artifact = compile(module_source(subjects), first.code, first.target.value(),
+                                       setting.toolchain, scratch);
+  for (size_t position = 0; position < jobs.size(); ++position) {
+    for (std::string& fault : check_patterns(plan.jobs[jobs[position]], setting, scratch)) {
+      channel.send({.tag = Tag::pattern_fault, .text = std::move(fault), .position = position});
+    }
+  }
+  const std::filesystem::path path =
+      setting.scratch / fmt::format("module-{}-{}", jobs.front(), jobs.size());
+  if (can_run(first)) replace_file(path, artifact, Durability::best_effort);
+  channel.send({Tag::built, path});
+}
+
+std::unique_ptr<Module> load_module(const Job& job, const std::string& path, const Setting& setting,
+                                    const DeviceEntry& device) {
+  switch (job.target.value().artifact) {
+    case Artifact::shared_object: return load_on_cpu(path, setting.options.jobs);
+    case Artifact::ptx:
+      return load_on_gpu(
+          compile_in_driver(read_file(path).c_str(), device));  // NOLINT: drops NVRTC's NUL.
+    case Artifact::cubin: break;
+  }
+  return load_on_gpu(read_file(path));
+}
+
+Message run_job(const Job& job, Module& module, size_t position) {
+  LoadedSubject subject(module, position, job.subject_case->contract);
+  Row row = job.row;
+  bool damaged = true;
+  try {
+    row = check_row(job, subject);
+    damaged = row.overruns != 0 && !job.is_self_test;
+  } catch (const SubjectFault& fault) {
+    row.findings.push_back({.kind = fault.kind, .message = fault.what()});
+  } catch (const DeviceError& error) {
+    row.reason = Reason::device_error;
+    row.message = error.what();
+  }
+  return {.tag = damaged ? Tag::last_row : Tag::row,
+          .text = row_to_json(row),
+          .seconds = subject.sweep_seconds()};
+}
+
+// Runs `action`, and reports a failure in the terms that the scheduler acts on.
+template <class Action>
+bool attempt(Channel& channel, Action action) {
+  try {
+    action();
+    return true;
+  } catch (const BuildError& error) {
+    channel.send({Tag::build_failed, error.what()});
+  } catch (const SubjectFault& error) {
+    channel.send({Tag::build_failed, error.what()});
+  } catch (const std::runtime_error& error) {
+    channel.send({Tag::unavailable, error.what()});
+  }
+  return false;
+}
+
+}  // namespace
+
+void serve_builds(Channel& channel, const Setting& setting, const Plan& plan) {
+  // Compilers that are killed leave their own temporary files.
+  setenv("TMPDIR", setting.scratch.c_str(), 1);
+  while (const auto request = channel.receive()) {
+    attempt(channel, [&] { build_module(channel, setting, plan, request->jobs); });
+  }
+}
+
+void serve_device(Channel& channel, const Setting& setting, const Plan& plan, size_t device) {
+  const DeviceEntry& entry = plan.devices[device];
+  if (entry.kind == DeviceKind::cuda) {
+    if (!attempt(channel, [&] { open_gpu(gpu_ordinal(entry)); })) return;
+    channel.send({Tag::ready});
+  }
+  while (const auto request = channel.receive()) {
+    std::unique_ptr<Module> module;
+    const Job& first = plan.jobs[request->jobs.front()];
+    if (!attempt(channel, [&] { module = load_module(first, request->text, setting, entry); }))
+      continue;
+    channel.send({Tag::loaded});
+    for (size_t position = request->position; position < request->jobs.size(); ++position) {
+      const Message outcome = run_job(plan.jobs[request->jobs[position]], *module, position);
+      channel.send(outcome);
+      if (outcome.tag == Tag::last_row) return;
+    }
+  }
+}
+
+void serve_as_scout(Channel& channel, const Setting& setting) {
+  alarm(survey_seconds);
+  const GpuSurvey survey = survey_gpus();
+  alarm(0);
+  for (const DeviceEntry& gpu : survey.gpus) {
+    channel.send(
+        {Tag::gpu, fmt::format("{}\n{}\n{}\n{}", gpu.id, gpu.model, gpu.architecture, gpu.driver)});
+  }
+  channel.send({Tag::surveyed, survey.trouble});
+  std::vector<DeviceEntry> devices =
+      choose_devices(setting.options.asked.devices, survey, setting.toolchain);
+  if (const auto device = scouts_device(devices)) {
+    serve_device(channel, setting, make_plan(setting, std::move(devices)), *device);
+  }
+}
+
+GpuSurvey receive_survey(Channel& channel) {
+  GpuSurvey survey;
+  while (const auto message = channel.receive()) {
+    if (message->tag == Tag::surveyed) return {survey.gpus, message->text};
+    DeviceEntry& gpu = survey.gpus.emplace_back(DeviceEntry{.kind = DeviceKind::cuda});
+    std::istringstream lines(message->text);
+    for (std::string* field : {&gpu.id, &gpu.model, &gpu.architecture, &gpu.driver})
+      std::getline(lines, *field);
+  }
+  return {{}, "the CUDA driver crashed or hung as it started"};
+}
+
+std::optional<size_t> scouts_device(const std::vector<DeviceEntry>& devices) {
+  for (size_t index = 0; index < devices.size(); ++index) {
+    if (devices[index].kind == DeviceKind::cuda && devices[index].unusable.empty()) return index;
+  }
+  return std::nullopt;
+}
+
+}  // namespace convcheck

@@ -1,0 +1,220 @@
+"""Compilers, the cache, and machines that lack something."""
+
+import shutil
+
+import pytest
+from running import Run, case
+
+NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+
+
+def identity(case_id, body="dst[0] = src[0];", subject=None, **keys):
+    return case(case_id, "u16>u32", body, subject, **keys)
+
+
+def test_a_case_that_does_not_build_fails_alone(convcheck, device):
+    cases = [identity(f"good{i}") for i in range(4)]
+    cases.insert(2, identity("bad", 'static_assert(sizeof(int) == 3, "int is too wide");'))
+    run = Run(convcheck, cases, "--device", device)
+    assert run.outcomes() == {"bad": "build"} | {f"good{i}": "pass" for i in range(4)}
+    assert "int is too wide" in run["bad"]["findings"][0]["message"]
+
+
+def test_bad_inline_ptx_fails_alone(convcheck, gpu):
+    cases = [identity("good"), identity("bad", 'asm("no.such %0;" : "=r"(dst[0]));')]
+    assert Run(convcheck, cases, "--device", gpu).outcomes() == {"good": "pass", "bad": "build"}
+
+
+@pytest.mark.parametrize(
+    "directive", ['#include "inner.h"', '#define NAME "inner.h"\n#include NAME']
+)
+@pytest.mark.parametrize("compiler", [{}, {"compiler": "nvrtc"}])
+def test_editing_a_header_changes_the_next_verdict(convcheck, device, directive, compiler):
+    convcheck.write("my headers/é/outer.h", directive + "\n")
+    subject = {"include": ["my headers/é/outer.h"]} | compiler
+    cases = [identity("edited", "dst[0] = src[0] + OFFSET;", subject, on=[device.split(":")[0]])]
+    for offset, outcome in [(0, "pass"), (1, "value"), (0, "pass")]:
+        convcheck.write("my headers/é/inner.h", f"#define OFFSET {offset}\n")
+        assert Run(convcheck, cases, "--device", device).outcomes() == {"edited": outcome}
+
+
+def test_a_new_header_that_hides_another_is_noticed(convcheck):
+    subject = {"include": ["offset.h"], "include_dirs": ["first", "second"]}
+    cases = [identity("hidden", "dst[0] = src[0] + OFFSET;", subject, on=["cpu"])]
+    convcheck.write("first/other.h", "")
+    convcheck.write("second/offset.h", "#define OFFSET 0\n")
+    assert Run(convcheck, cases, "--device", "cpu").code == 0
+    convcheck.write("first/offset.h", "#define OFFSET 1\n")
+    assert Run(convcheck, cases, "--device", "cpu").code == 1
+
+
+def test_flags_reach_the_compiler_as_written_and_no_shell(convcheck, device):
+    def with_flag(case_id, value):
+        flags = [f"-DOFFSET={value}"]
+        return identity(case_id, "dst[0] = src[0] + OFFSET;", {"flags": flags})
+
+    run = Run(convcheck, [with_flag("zero", 0), with_flag("one", 1)], "--device", device)
+    assert run.outcomes() == {"zero": "pass", "one": "value"}
+
+
+def test_inline_functions_of_one_name_are_kept_apart(convcheck, device):
+    def defining(case_id, offset):
+        preamble = f"__host__ __device__ __attribute__((noinline)) inline unsigned f(unsigned x) {{ return x + {offset}; }}"
+        return identity(case_id, "dst[0] = f(src[0]);", {"preamble": preamble})
+
+    run = Run(convcheck, [defining("right", 0), defining("wrong", 1)], "--device", device)
+    assert run.outcomes() == {"right": "pass", "wrong": "value"}
+
+
+def test_a_damaged_or_unusable_cache_only_costs_time(convcheck):
+    cases = [identity("right"), identity("wrong", "dst[0] = 1;", {"preamble": "// apart"})]
+    cache = convcheck.folder / "cache"
+
+    def outcomes(folder):
+        return Run(
+            convcheck, cases, "--device", "cpu", env={"XDG_CACHE_HOME": str(folder)}
+        ).outcomes()
+
+    wanted = {"right": "pass", "wrong": "value"}
+    assert outcomes(cache) == wanted
+    entries = sorted((cache / "convcheck").iterdir())
+    contents = [entry.read_bytes() for entry in entries]
+    for entry, content in zip(entries, contents[1:] + contents[:1], strict=True):
+        entry.write_bytes(content)
+    assert outcomes(cache) == wanted
+    for entry in entries:
+        entry.write_bytes(entry.read_bytes()[:-3000] + bytes(3000))
+    assert outcomes(cache) == wanted
+    assert outcomes(convcheck.write("a-file", "")) == wanted
+
+
+def compiler_that_first_runs(convcheck, command):
+    """The environment for a compiler that runs a shell command on the source file, $1."""
+    script = f'#!/bin/sh\n[ -f "$1" ] && {command}\nexec {shutil.which("c++")} "$@"\n'
+    path = convcheck.write("compiler", script)
+    path.chmod(0o755)
+    return {"CXX": str(path)}
+
+
+def test_a_cached_subject_is_not_compiled_again(convcheck):
+    env = compiler_that_first_runs(convcheck, f'echo >> "{convcheck.folder}/count"')
+    for _ in range(2):
+        assert Run(convcheck, [identity("cached")], "--device", "cpu", env=env).code == 0
+        assert (convcheck.folder / "count").read_text() == "\n\n"  # With the self-test.
+
+
+def test_a_device_that_misses_the_planted_fault_verifies_nothing(convcheck):
+    blind = 'sed -i "s/wrong_bits\\[i\\] |=/(void)/" "$(dirname "$1")/embedded/kernels/harness/sweep.hpp"'
+    run = Run(
+        convcheck,
+        [identity("a")],
+        "--device",
+        "cpu",
+        env=compiler_that_first_runs(convcheck, blind),
+    )
+    assert run.outcomes() == {"a": "self_test_failed"}
+    assert run.code == 3
+
+
+def test_a_sweep_whose_oracle_is_miscompiled_fails(convcheck):
+    ties_away = "s/(tail | (kept & 1)) > /tail >= /"
+    env = compiler_that_first_runs(
+        convcheck, f'sed -i "{ties_away}" "$(dirname "$1")/embedded/oracle/convcheck/round.hpp"'
+    )
+    types = {"src_type": "int", "dst_type": "float"}
+    cast = case("cast", "i32>f32", "dst[0] = src[0];", types, domain={"min": 2**24, "max": 2**25})
+    run = Run(convcheck, [cast], "--device", "cpu", "--inputs", "exhaustive", env=env)
+    assert run["cast"]["status"] == "fail"
+    assert "copy of the oracle" in run["cast"]["findings"][0]["message"]
+
+
+def test_a_sweep_that_skips_inputs_fails(convcheck):
+    skips = "s/span < launch.count;/span < launch.count - (launch.count < 1 << 20);/"
+    env = compiler_that_first_runs(
+        convcheck, f'sed -i "{skips}" "$(dirname "$1")/embedded/kernels/harness/sweep.hpp"'
+    )
+    three = case("three", "u8>u8", "dst[0] = src[0];", lanes=3)
+    run = Run(convcheck, [three], "--device", "cpu", "--inputs", "exhaustive", env=env)
+    assert run.outcomes() == {"three": "checker"}
+
+
+def test_with_no_gpu_cuda_rows_are_unverified_but_still_compiled(convcheck, toolkit):
+    bad_ptx = identity("bad-ptx", 'asm("no.such %0;" : "=r"(dst[0]));', {"compiler": "nvrtc"})
+    run = Run(convcheck, [identity("good")], env=NO_GPU)
+    assert [(row["device"], row["status"]) for row in run.rows] == [
+        ("cpu", "pass"),
+        ("cuda", "UNVERIFIED"),
+    ]
+    assert run.code == 3
+    assert Run(convcheck, [identity("good")], "--allow-unverified", env=NO_GPU).code == 0
+    cases = [identity("good"), identity("bad", "nonsense"), bad_ptx]
+    run = Run(convcheck, cases, "--device", "cuda", "--allow-unverified", env=NO_GPU)
+    assert run.outcomes() == {"good": "no_device", "bad": "build", "bad-ptx": "build"}
+    assert run.code == 1
+
+
+def test_with_no_toolkit_cpu_rows_still_run(convcheck):
+    cases = [identity("body"), {"id": "stock", "from": "f64", "to": "f32"}]
+    run = Run(convcheck, cases, "--toolkit", convcheck.folder, env=NO_GPU)
+    assert {(row["device"], row["status"]) for row in run.rows} == {
+        ("cpu", "pass"),
+        ("cuda", "UNVERIFIED"),
+    }
+
+
+def test_what_is_missing_is_named(convcheck):
+    run = Run(convcheck, [identity("a")], "--device", "cpu", env={"CXX": "/no/such/compiler"})
+    assert (run.outcomes(), run.code) == ({"a": "no_compiler"}, 3)
+    run = Run(
+        convcheck, [{"id": "a", "from": "f32", "to": "e5m2fnuz", "round": "ro"}], "--device", "cpu"
+    )
+    assert (run.outcomes(), run.code) == ({"a": "no_subject"}, 3)
+    run = Run(convcheck, [identity("a")], "--device", "cuda:99", "--toolkit", convcheck.folder)
+    assert (run.outcomes(), run.code) == ({"a": "no_device"}, 3)
+
+
+def test_a_gpu_that_lacks_an_instruction_leaves_it_unverified(convcheck, gpu):
+    cases = [identity("runs"), identity("one", arch="sm_100a"), identity("other", arch="sm_120a")]
+    run = Run(convcheck, cases, "--device", gpu)
+    assert "needs_arch" in run.outcomes().values()
+    assert run.code == 0
+
+
+@pytest.mark.parametrize("compiler", ["nvcc", "nvrtc"])
+def test_generated_code_is_checked_with_no_gpu(convcheck, toolkit, compiler):
+    def casting(case_id, body="dst[0] = (int)src[0];", **patterns):
+        subject = {"src_type": "float", "compiler": compiler} | patterns
+        return case(case_id, "f32>i32", body, subject, round="rz")
+
+    cases = [
+        casting("hit", emits=["cvt\\.rzi\\.s32\\.f32"], forbids=["cvt\\.rni"]),
+        casting("miss", emits=["cvt\\.rni"]),
+        casting("forbidden", forbids=["cvt\\.rzi"]),
+        casting("count", emits=[{"pattern": "cvt", "count": 2}]),
+        casting("neighbours-code-is-not-its-own", "dst[0] = 0;", emits=["cvt"]),
+        casting("harness-is-not-its-own", forbids=["^(ld|st|cvta)"]),
+    ]
+    assert Run(convcheck, cases, "--device", "cuda", env=NO_GPU).outcomes() == {
+        "hit": "no_device",
+        "miss": "codegen",
+        "forbidden": "codegen",
+        "count": "codegen",
+        "neighbours-code-is-not-its-own": "codegen",
+        "harness-is-not-its-own": "no_device",
+    }
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        ("--filter", "none/*"),
+        ("--device", "tpu"),
+        ("--shard", "0/2"),
+        ("--ledger", "/dev/full"),
+        ("--inputs", "few"),
+    ],
+)
+def test_bad_usage_exits_with_2(convcheck, args):
+    result = convcheck("run", convcheck.write("a.json", {"cases": [identity("a")]}), *args)
+    assert result.returncode == 2
+    assert args[1] in result.stderr
