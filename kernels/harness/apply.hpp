@@ -34,7 +34,13 @@ CONVCHECK_TARGET void convert_constants(const Launch& launch) {
 // Converts operands that are known at compile time, and leaves each call's `dst`.
 template <class Subject>
 CONVCHECK_TARGET void constants(const Launch& launch, u32 thread, u32 /*threads*/) {
-  if (thread == 0) convert_constants<Subject, Subject::constant_calls>(launch);
+  using Call = Frame<Subject>;
+  if (thread >= launch.count) return;
+  // Real kernels mix constants with each thread's own data, and ptxas has miscompiled only that
+  // mixture. This result is then overwritten.
+  Call::call_in_view(Subject::constants() + thread * Call::operands,
+                     launch.out + thread * Call::dst_words);
+  convert_constants<Subject, Subject::constant_calls>(launch);
 }
 
 }  // namespace convcheck

@@ -46,7 +46,8 @@ CONVCHECK_INLINE constexpr Word outer_neighbour(const Conversion& conversion, Wo
     }
   }
   Step outward = last_step(conversion);
-  const bool negative = decode(*from, code).negative && (outward.to.is_signed || is_integer(outward.to));
+  const bool negative =
+      decode(*from, code).negative && (outward.to.is_signed || is_integer(outward.to));
   outward.rounding = negative ? Rounding::toward_negative : Rounding::toward_positive;
   return convert(*from, outward, code);
 }
