@@ -1,6 +1,7 @@
 #include "inputs/boundaries.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <numeric>
 
 #include "harness/spans.hpp"
@@ -147,9 +148,7 @@ std::vector<u64> boundary_magnitudes(const Conversion& conversion) {
   return magnitudes;
 }
 
-}  // namespace
-
-std::vector<u64> boundary_values(const Conversion& conversion) {
+std::vector<u64> make_boundaries(const Conversion& conversion) {
   const Format& from = conversion.from;
   if (width(from) <= 16) {
     std::vector<u64> all(1ULL << width(from));
@@ -166,6 +165,28 @@ std::vector<u64> boundary_values(const Conversion& conversion) {
                              : values[i] | sign_bit(from));
   }
   return values;
+}
+
+// Modes do not move the boundaries.
+bool share_boundaries(const Conversion& a, const Conversion& b) {
+  const auto alike = [](const Step& x, const Step& y) {
+    return x.to == y.to && x.integral == y.integral;
+  };
+  return a.from == b.from &&
+         std::equal(a.steps, a.steps + a.step_count, b.steps, b.steps + b.step_count, alike);
+}
+
+}  // namespace
+
+std::vector<u64> boundary_values(const Conversion& conversion) {
+  // Cases that follow each other mostly differ only in their modes.
+  constexpr size_t remembered = 16;
+  static std::deque<std::pair<Conversion, std::vector<u64>>> recent;
+  for (const auto& [earlier, values] : recent) {
+    if (share_boundaries(earlier, conversion)) return values;
+  }
+  if (recent.size() == remembered) recent.pop_front();
+  return recent.emplace_back(conversion, make_boundaries(conversion)).second;
 }
 
 }  // namespace convcheck
