@@ -6,6 +6,15 @@
 
 namespace convcheck {
 
+// A range of spans whose calls lie in device memory, as harness/span_arrays.hpp says.
+struct SpanArrays {
+  u32 first_span = 0;
+  u32* results = nullptr;
+  u32* sources = nullptr;
+  u32* random_words = nullptr;
+  const u32* sources_after = nullptr;  // As the subject says that it left them, if it says.
+};
+
 struct Launch {
   const u32* in = nullptr;
   u32* out = nullptr;   // Zeroed beforehand.
@@ -16,6 +25,7 @@ struct Launch {
   // checker's copy.
   u64 subject_zero = 0;
   u32 checker_zero = 0;
+  SpanArrays arrays;
 };
 
 inline constexpr int guard_words = 8;

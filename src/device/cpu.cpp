@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "build/compile.hpp"
+#include "device/memory.hpp"
 #include "support/library.hpp"
 
 namespace convcheck {
@@ -40,7 +41,8 @@ class CpuModule : public Module {
     std::fill(work.out.begin(), work.out.end(), 0);
     // In the middle of a spare region, so that a write far past the guards harms nothing else.
     std::vector<Page> spare(3);
-    const Launch arguments{work.in.data(), work.out.data(), spare[1].words, work.count, poison};
+    Launch arguments{work.in.data(), work.out.data(), spare[1].words, work.count, poison};
+    arguments.arrays = work.arrays;
     const auto run = [&](u32 thread) {
       library_.call<void>(work.entry.c_str(), arguments, thread, threads);
     };
@@ -56,6 +58,9 @@ class CpuModule : public Module {
     }
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }
+
+  std::unique_ptr<DeviceBuffer> allocate(size_t bytes) override { return allocate_on_cpu(bytes); }
+  size_t free_bytes() const override { return free_cpu_bytes(); }
 
  private:
   struct alignas(64) Page {

@@ -6,6 +6,7 @@
 #include "build/cache.hpp"
 #include "build/compile.hpp"
 #include "device/cuda_driver.hpp"
+#include "device/memory.hpp"
 
 namespace convcheck {
 namespace {
@@ -67,19 +68,27 @@ class GpuModule : public Module {
                      space.room.with_room_for(size_t{blocks} * block_threads *
                                               static_cast<size_t>(work.room_words)),
                      work.count, poison};
+    arguments.arrays = work.arrays;
     void* parameters = &arguments;
 
     if (!work.in.empty()) cuda_call("cuMemcpyHtoD_v2", in, work.in.data(), work.in.size_bytes());
-    cuda_call("cuMemsetD32_v2", arguments.out, 0U, work.out.size());
+    if (!work.out.empty()) cuda_call("cuMemsetD32_v2", arguments.out, 0U, work.out.size());
     cuda_call("cuEventRecord", space.start, nullptr);
     cuda_call("cuLaunchKernel", function, blocks, 1U, 1U, block_threads, 1U, 1U, 0U, nullptr,
               &parameters, nullptr);
     cuda_call("cuEventRecord", space.end, nullptr);
-    cuda_call("cuMemcpyDtoH_v2", work.out.data(), arguments.out, work.out.size_bytes());
+    if (work.out.empty()) {
+      cuda_call("cuEventSynchronize", space.end);
+    } else {
+      cuda_call("cuMemcpyDtoH_v2", work.out.data(), arguments.out, work.out.size_bytes());
+    }
     float milliseconds = 0;
     cuda_call("cuEventElapsedTime", &milliseconds, space.start, space.end);
     return milliseconds / 1e3;
   }
+
+  std::unique_ptr<DeviceBuffer> allocate(size_t bytes) override { return allocate_on_gpu(bytes); }
+  size_t free_bytes() const override { return free_gpu_bytes(); }
 
  private:
   const Library& driver_ = cuda_driver();

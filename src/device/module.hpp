@@ -1,10 +1,12 @@
 // Compiled subjects, loaded on a device. Only worker processes hold one.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <stdexcept>
 #include <string>
 
+#include "device/buffer.hpp"
 #include "harness/launch.hpp"
 #include "ledger/vocabulary.hpp"
 
@@ -31,6 +33,7 @@ struct Work {
   std::span<u32> out;
   int room_words = 0;     // For each thread.
   bool is_sweep = false;  // Worth the whole device.
+  SpanArrays arrays;      // Addresses in DeviceBuffers, passed on as they are.
 };
 
 class Module {
@@ -39,6 +42,10 @@ class Module {
 
   // Runs to the end, fills `work.out`, and returns the seconds that the device spent.
   virtual double launch(const Work& work) = 0;
+
+  // On the module's device, with any contents. It may outlive the module. Throws DeviceError.
+  virtual std::unique_ptr<DeviceBuffer> allocate(size_t bytes) = 0;
+  virtual size_t free_bytes() const = 0;
 
  protected:
   // No byte of it, or of its complement, is all zeros or all ones.

@@ -48,8 +48,10 @@ void check_constants(const Case& subject_case, LoadedSubject& subject, Row& row)
   const Calls calls = constant_calls(subject_case);
   const auto dst_words = static_cast<size_t>(subject_case.contract.dst_words);
   const std::vector<u32> at_run_time = subject.results(calls);
-  const std::vector<u32> folded = subject.constant_results(calls.size());
   add_samples(calls, at_run_time, false, row);
+  const std::optional<std::vector<u32>> as_constants = subject.constant_results(calls.size());
+  if (!as_constants) return;
+  const std::vector<u32>& folded = *as_constants;
   add_samples(calls, folded, true, row);
   Judgement fresh;
   for (size_t call = 0; call < calls.size(); ++call) {
@@ -91,7 +93,7 @@ void reproduce(const Sightings& sightings, FindingKind kind, const Contract& con
   for (const u64 index : std::set{first, sightings.after_last - 1}) {
     Calls calls(contract);
     add_sweep_call(calls, index);
-    const std::vector<Finding> findings = subject.check(calls).findings;
+    const std::vector<Finding> findings = subject.check_sweep_call(calls, index).findings;
     const auto seen = std::find_if(findings.begin(), findings.end(),
                                    [&](const Finding& finding) { return finding.kind == kind; });
     if (seen == findings.end()) {

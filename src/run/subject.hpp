@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "build/module_source.hpp"
@@ -9,24 +10,56 @@
 
 namespace convcheck {
 
-// One subject of a loaded module.
+// The results of a range of spans, in device memory that the subject owns until its next use.
+// The result of the call at call_place() p starts at bit p * call_bits.
+struct SpanResults {
+  SpanArrays arrays;
+  u32 spans = 0;
+  int call_bits = 0;
+};
+
+// A subject of any kind, ready to run on a device.
 class LoadedSubject {
  public:
-  LoadedSubject(Module& module, size_t number, const Contract& contract)
-      : module_(module), number_(number), contract_(contract) {}
+  virtual ~LoadedSubject() = default;
 
   // Runs the calls and has them judged.
-  Judgement check(const Calls& calls);
+  virtual Judgement check(const Calls& calls) = 0;
+
+  // The same for the one call that the sweep made at `index`.
+  virtual Judgement check_sweep_call(const Calls& call, u64 index);
 
   // Each call's `dst` words.
-  std::vector<u32> results(const Calls& calls);
-  std::vector<u32> constant_results(size_t call_count);
+  virtual std::vector<u32> results(const Calls& calls) = 0;
+
+  // The same for constant_calls() as compile-time constants, where the kind has such a path.
+  virtual std::optional<std::vector<u32>> constant_results(size_t call_count) = 0;
 
   // What the sweep's oracle expects, as write_audit lays it out.
-  std::vector<u32> audit(const Calls& calls);
+  virtual std::vector<u32> audit(const Calls& calls) = 0;
 
-  Tally sweep();
+  virtual Tally sweep() = 0;
   double sweep_seconds() const { return sweep_seconds_; }
+
+  // Converts the sweep's inputs from `first_span` on, and judges nothing. It may take fewer spans
+  // than `most_spans`, and takes none if it cannot do this.
+  virtual SpanResults emit(u32 /*first_span*/, u32 /*most_spans*/) { return {}; }
+
+ protected:
+  double sweep_seconds_ = 0;
+};
+
+// A subject that is compiled into a module together with its harness.
+class CompiledSubject : public LoadedSubject {
+ public:
+  CompiledSubject(Module& module, size_t number, const Contract& contract)
+      : module_(module), number_(number), contract_(contract) {}
+
+  Judgement check(const Calls& calls) override;
+  std::vector<u32> results(const Calls& calls) override;
+  std::optional<std::vector<u32>> constant_results(size_t call_count) override;
+  std::vector<u32> audit(const Calls& calls) override;
+  Tally sweep() override;
 
  private:
   template <class Use>
@@ -35,7 +68,6 @@ class LoadedSubject {
   Module& module_;
   size_t number_;
   const Contract& contract_;
-  double sweep_seconds_ = 0;
 };
 
 }  // namespace convcheck

@@ -76,7 +76,7 @@ std::unique_ptr<Module> load_module(const Job& job, const std::string& path, con
 }
 
 Message run_job(const Job& job, Module& module, size_t position) {
-  LoadedSubject subject(module, position, job.subject_case->contract);
+  CompiledSubject subject(module, position, job.subject_case->contract);
   Row row = job.row;
   bool damaged = true;
   try {
