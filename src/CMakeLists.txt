@@ -32,6 +32,7 @@ target_compile_definitions(support PUBLIC CONVCHECK_VERSION="${PROJECT_VERSION}"
 
 # Stages: text
 add_stage(text support)
+add_stage(convert cases text)
 
 # Stages: ledgers
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)

@@ -18,7 +18,7 @@ namespace convcheck {
 namespace batch_detail {
 
 // Arrays are converted in blocks of this many codes, which stay in the first-level cache.
-inline constexpr std::size_t block_size = 1024;
+inline constexpr std::size_t block_size = 512;
 
 inline bool has_vectors() {
 #ifdef __x86_64__
@@ -42,6 +42,7 @@ CONVCHECK_INLINE Lanes<T> load_lanes(const void* words, std::size_t at) {
 template <class T>
 CONVCHECK_INLINE void step_loop(const Format& from, const Step& step, const void* codes, T* results,
                                 std::size_t count, const T* random) {
+#pragma GCC unroll 2
   for (std::size_t i = 0; i < count; i += Lanes<T>::count) {
     const bool stochastic = step.rounding == Rounding::stochastic;
     const Lanes<T> result = convert(from, step, load_lanes<T>(codes, i),

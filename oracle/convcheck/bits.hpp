@@ -51,6 +51,12 @@ CONVCHECK_INLINE constexpr T smaller(T a, T b) {
   return a < b ? a : b;
 }
 
+// a > b, for two words whose top bits are clear.
+template <class Word>
+CONVCHECK_INLINE constexpr bool magnitude_exceeds(Word a, Word b) {
+  return a > b;
+}
+
 // Unlike the operators, these two are defined for any count from zero up.
 template <class Word>
 CONVCHECK_INLINE constexpr Word shift_left(Word word, int count) {

@@ -106,7 +106,8 @@ CONVCHECK_INLINE constexpr Flag<Word> is_nan(const Format& format, Word code) {
   if (!has_nan(format)) return false;
   if (nan_replaces_negative_zero(format)) return code == static_cast<Word>(sign_bit(format));
   const u64 last_number = largest_finite_code(format) + u64{has_infinity(format)};
-  return (code & static_cast<Word>(magnitude_mask(format))) > static_cast<Word>(last_number);
+  return magnitude_exceeds(code & static_cast<Word>(magnitude_mask(format)),
+                           static_cast<Word>(last_number));
 }
 
 template <class Word>

@@ -98,6 +98,12 @@ CONVCHECK_INLINE Lanes<T> plus_one_if(const Flag<Lanes<T>>& flags, const Lanes<T
   return Lanes<T>(word.bits - (typename Lanes<T>::Vector)flags.bits);
 }
 
+// AVX2 compares only signed lanes.
+template <class T>
+CONVCHECK_INLINE Flag<Lanes<T>> magnitude_exceeds(const Lanes<T>& a, const Lanes<T>& b) {
+  return Int<Lanes<T>>(a) > Int<Lanes<T>>(b);
+}
+
 // The upper half of a signed 64-bit lane is only a sign, so the halves can be compared apart,
 // which takes one AVX2 instruction and not two.
 template <class T>

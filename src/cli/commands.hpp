@@ -7,6 +7,7 @@
 namespace convcheck {
 
 // Each function adds subcommands that, when chosen, run and set `exit_code`.
+void add_convert_command(CLI::App& app, ExitCode& exit_code);
 void add_run_commands(CLI::App& app, ExitCode& exit_code);
 void add_case_commands(CLI::App& app);
 

@@ -12,6 +12,7 @@ ExitCode dispatch(int argc, char** argv) {
   app.set_version_flag("--version", "convcheck " CONVCHECK_VERSION);
   app.require_subcommand(1);
   ExitCode exit_code = ExitCode::ok;
+  add_convert_command(app, exit_code);
   add_run_commands(app, exit_code);
   add_case_commands(app);
   try {

@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "support/error.hpp"
+#include "support/json_document.hpp"
 #include "text/letters.hpp"
 #include "text/names.hpp"
 
@@ -20,9 +21,7 @@ namespace {
 static_assert(std::numeric_limits<long double>::digits >= 64, "Text is read to 64 bits");
 
 [[noreturn]] void refuse_value(std::string_view text, const std::string& cause) {
-  constexpr std::size_t longest = 60;
-  throw InputError(fmt::format("\"{}{}\" {}", text.substr(0, longest),
-                               text.size() > longest ? "..." : "", cause));
+  throw InputError(fmt::format("{} {}", in_quotes(text), cause));
 }
 
 [[noreturn]] void refuse_syntax(std::string_view text) {
@@ -30,21 +29,23 @@ static_assert(std::numeric_limits<long double>::digits >= 64, "Text is read to 6
                "is not a value; write a number (1.5, 0x1.8p0), a bit pattern (0x3c00), inf or nan");
 }
 
-template <class Number, class... Options>
-std::optional<Number> whole_text_as(std::string_view text, Options... options) {
+template <class Number, auto... base>
+std::optional<Number> whole_text_as(std::string_view text) {
   Number number{};
   const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number, options...);
+  const auto [stop, error] = std::from_chars(text.data(), end, number, base...);
   if (stop != end || error != std::errc{}) return std::nullopt;
   return number;
 }
 
-int stored_width(const Format& format) { return width(format) + format.padding_bits; }
+bool has_hex_prefix(std::string_view text) {
+  return text.size() > 2 && text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
+}
 
 u64 pattern_code(const Format& format, std::string_view text, std::optional<u64> pattern) {
-  if (!pattern || *pattern > low_bits(stored_width(format))) {
+  if (!pattern || *pattern > low_bits(pattern_width(format))) {
     refuse_value(text, fmt::format("is too wide for {}, which has {} bits", format_name(format),
-                                   stored_width(format)));
+                                   pattern_width(format)));
   }
   if ((*pattern & low_bits(format.padding_bits)) != 0) {
     refuse_value(text, fmt::format("is not a pattern of {}, whose low {} bits are zero",
@@ -95,8 +96,9 @@ u64 integer_code(const Format& format, std::string_view text, std::string_view d
   return (negative ? 0 - *magnitude : *magnitude) & low_bits(width(format));
 }
 
-u64 nearest_magnitude(const Format& format, const Exact<u64>& value) {
-  return rounded_magnitude(value, format, Rounding::nearest_even, 0);
+inline u64 nearest_magnitude(const Format& format, u64 double_code) {
+  return rounded_magnitude(formats::f64, double_code, decode(formats::f64, double_code), format,
+                           Rounding::nearest_even, 0);
 }
 
 // The number lies between the two neighbours of its nearest double. If they round alike, so does
@@ -106,8 +108,8 @@ std::optional<u64> magnitude_from_double(const Format& format, std::string_view 
   if (!nearest) return std::nullopt;
   const auto code = std::bit_cast<u64>(*nearest);
   if (code == 0 || format == formats::f64) return code;
-  const u64 lower = nearest_magnitude(format, decode(formats::f64, code - 1));
-  if (lower != nearest_magnitude(format, decode(formats::f64, code + 1))) return std::nullopt;
+  const u64 lower = nearest_magnitude(format, code - 1);
+  if (lower != nearest_magnitude(format, code + 1)) return std::nullopt;
   return lower;
 }
 
@@ -116,7 +118,7 @@ u64 number_magnitude(const Format& format, std::string_view text, std::string_vi
   if (!magnitude) {
     auto [value, inexact] = leading_bits(text, digits);
     value.significand |= inexact ? 1 : 0;
-    magnitude = nearest_magnitude(format, value);
+    magnitude = rounded_magnitude(value, format, Rounding::nearest_even, 0);
   }
   if (*magnitude > largest_finite_code(format)) {
     refuse_value(text, fmt::format("overflows {}, whose largest value is {}", format_name(format),
@@ -142,19 +144,20 @@ u64 named_value_code(const Format& format, std::string_view text, std::string_vi
 
 }  // namespace
 
+bool is_pattern(std::string_view text) {
+  return has_hex_prefix(text) && text.find_first_not_of("0123456789abcdefABCDEF", 2) == text.npos;
+}
+
 u64 parse_value(const Format& format, std::string_view text) {
+  if (has_hex_prefix(text)) {
+    const auto pattern = whole_text_as<u64, 16>(text.substr(2));
+    if (pattern || is_pattern(text)) return pattern_code(format, text, pattern);
+  }
   const bool negative = text.starts_with('-');
   const std::string_view digits = text.substr(negative || text.starts_with('+') ? 1 : 0);
   if (digits.empty()) refuse_syntax(text);
-
-  if (digits.size() > 2 && digits[0] == '0' && (digits[1] == 'x' || digits[1] == 'X')) {
-    const auto pattern = whole_text_as<u64>(digits.substr(2), 16);
-    if (pattern || digits.find_first_not_of("0123456789abcdefABCDEF", 2) == digits.npos) {
-      if (digits.size() != text.size()) {
-        refuse_value(text, "is a bit pattern, which takes no sign; a hex float ends like p0");
-      }
-      return pattern_code(format, text, pattern);
-    }
+  if (is_pattern(digits)) {
+    refuse_value(text, "is a bit pattern, which takes no sign; a hex float ends like p0");
   }
   const bool is_number = digits[0] == '.' || (digits[0] >= '0' && digits[0] <= '9');
   if (!is_number) return named_value_code(format, text, digits, negative);
@@ -173,7 +176,7 @@ char* write_pattern(char* out, const Format& format, u64 code) {
   const u64 pattern = code << format.padding_bits;
   *out++ = '0';
   *out++ = 'x';
-  for (int shift = (stored_width(format) - 1) / 4 * 4; shift >= 0; shift -= 4) {
+  for (int shift = (pattern_width(format) - 1) / 4 * 4; shift >= 0; shift -= 4) {
     *out++ = "0123456789abcdef"[(pattern >> shift) & 15];
   }
   return out;

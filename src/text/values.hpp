@@ -8,6 +8,11 @@
 
 namespace convcheck {
 
+constexpr int pattern_width(const Format& format) { return width(format) + format.padding_bits; }
+
+// Whether `text` is "0x" and hex digits.
+bool is_pattern(std::string_view text);
+
 // The code of a bit pattern, a decimal or hex-float number, "inf", "-inf" or "nan". A number is
 // rounded once, to nearest. Throws InputError with the cause alone; the caller adds the place.
 u64 parse_value(const Format& format, std::string_view text);
