@@ -16,6 +16,16 @@ struct Exact {
   Flag<Word> nan = false;
 };
 
+// `value` with another magnitude; this keeps `leading_bit` in step.
+template <class Word>
+CONVCHECK_INLINE constexpr Exact<Word> with_magnitude(Exact<Word> value, Word significand,
+                                                      Int<Word> exponent) {
+  value.significand = significand;
+  value.exponent = exponent;
+  value.leading_bit = highest_bit(significand);
+  return value;
+}
+
 template <class Word>
 CONVCHECK_INLINE constexpr Exact<Word> decode(const Format& format, Word code) {
   Exact<Word> value;

@@ -46,10 +46,9 @@ CONVCHECK_INLINE constexpr Word convert_decoded(const Format& from, const Step& 
                         step);
   }
   const Int<Word> whole_exponent = larger(value.exponent, Int<Word>{0});
-  value.significand = drop_bits(value.significand, whole_exponent - value.exponent, step.rounding,
-                                rounds_as_negative(value, step.to), random);
-  value.exponent = whole_exponent;
-  value.leading_bit = highest_bit(value.significand);
+  const Word whole = drop_bits(value.significand, whole_exponent - value.exponent, step.rounding,
+                               rounds_as_negative(value, step.to), random);
+  value = with_magnitude(value, whole, whole_exponent);
   return encode_float(value, rounded_magnitude(value, step.to, step.rounding, random), step);
 }
 

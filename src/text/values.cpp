@@ -74,7 +74,7 @@ LeadingBits leading_bits(std::string_view text, std::string_view digits) {
   int exponent = 0;
   const long double scaled = std::ldexp(std::frexp(below, &exponent), 64);
   const auto significand = static_cast<u64>(scaled);
-  return {{significand, exponent - 64},
+  return {with_magnitude(Exact<u64>{}, significand, exponent - 64),
           below != above || scaled != static_cast<long double>(significand)};
 }
 
