@@ -32,12 +32,16 @@ double thread_seconds() {
 
 template <class Work>
 double best_rate(std::size_t count, int repeats, Work work) {
+  // Reading the clock is a system call, which would weigh on one pass over a small array.
+  const int passes = count == cached_count ? 10 : 1;
   double best = 1e9;
   for (int i = 0; i < repeats; ++i) {
     const double start = thread_seconds();
-    work();
-    asm volatile("" ::: "memory");
-    best = smaller(best, thread_seconds() - start);
+    for (int pass = 0; pass < passes; ++pass) {
+      work();
+      asm volatile("" ::: "memory");
+    }
+    best = smaller(best, (thread_seconds() - start) / passes);
   }
   return 1e-6 * static_cast<double>(count) / best;
 }
@@ -82,7 +86,7 @@ void time_peer(std::string_view who, const Conversion& conversion, std::string_v
   const In* const in = codes.data();
   Out* const out = results.data();
   asm volatile("" ::"r"(out) : "memory");  // The results count as used.
-  print_rate(who, conversion, kind, best_rate(count, 100, [=] {
+  print_rate(who, conversion, kind, best_rate(count, 20, [=] {
                for (std::size_t i = 0; i < count; ++i) out[i] = static_cast<Out>(peer(in[i]));
              }));
 }
@@ -91,7 +95,7 @@ template <class In, class Out>
 void time_oracle(const Conversion& conversion) {
   for (const std::string_view kind : input_kinds) {
     const auto codes = make_inputs<In>(conversion.from, kind, cached_count);
-    print_rate("oracle", conversion, kind, oracle_rate<In, Out>(conversion, codes, 300));
+    print_rate("oracle", conversion, kind, oracle_rate<In, Out>(conversion, codes, 20));
   }
   const auto codes = make_inputs<In>(conversion.from, "bits", large_count);
   print_rate("oracle", conversion, "large", oracle_rate<In, Out>(conversion, codes, 3));
@@ -138,7 +142,7 @@ void time_every_pair() {
         const Conversion conversion =
             usual(from, find_format(to_name).value_or(Format{}), rounding);
         print_rate(rounding_name(rounding), conversion, "bits",
-                   oracle_rate<u64, u64>(conversion, codes, 20));
+                   oracle_rate<u64, u64>(conversion, codes, 3));
       }
     }
   }

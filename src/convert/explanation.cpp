@@ -97,7 +97,7 @@ class StepExplanation {
     if (step_.flush_input && value_.significand != 0 &&
         value_.significand >> from_.fraction_bits == 0) {
       notes_.emplace_back("ftz: a subnormal input counts as zero");
-      value_.significand = 0;
+      value_ = with_magnitude(value_, u64{0}, value_.exponent);
     }
     // Where the target's own spacing is above 1, `integral` makes a rounding of its own.
     if (step_.integral && spacing() > 0 && value_.exponent < 0) {
@@ -109,7 +109,7 @@ class StepExplanation {
   }
 
  private:
-  int top() const { return value_.exponent + highest_bit(value_.significand); }
+  int top() const { return value_.exponent + value_.leading_bit; }
 
   // The exponent of the target's spacing around the value.
   int spacing() const {
@@ -120,8 +120,9 @@ class StepExplanation {
 
   Exact<u64> on_grid(int exponent, Rounding mode) const {
     const int dropped = larger(exponent - value_.exponent, 0);
-    return {drop_bits(value_.significand, dropped, mode, value_.negative, random_),
-            value_.exponent + dropped, value_.negative};
+    return with_magnitude(value_,
+                          drop_bits(value_.significand, dropped, mode, value_.negative, random_),
+                          value_.exponent + dropped);
   }
 
   // The value on the target's grid, as though the grid had no end.

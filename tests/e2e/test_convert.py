@@ -174,7 +174,7 @@ def test_npy_keeps_its_shape_and_order(convcheck, source, target, given, wanted)
 def test_an_array_takes_its_random_bits_from_a_second_array(convcheck):
     (convcheck.folder / "a").write_bytes(struct.pack("<f", 4.5) * 4100)
     (convcheck.folder / "r").write_bytes(struct.pack("<5I", 0, 1, 2, 3, 0) * 820)
-    command = "convert --from f32 --to e2m1 --round rs --rbits 2 --input a --output b".split()
+    command = shlex.split("convert --from f32 --to e2m1 --round rs --rbits 2 --input a --output b")
     assert "--random" in convcheck(*command).stderr
     assert convcheck(*command, "--random", "r").returncode == 0
     assert (convcheck.folder / "b").read_bytes() == bytes([6, 6, 6, 7, 6]) * 820
