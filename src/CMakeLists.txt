@@ -38,7 +38,12 @@ add_stage(convert cases text)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 add_stage(ledger support)
 target_include_directories(ledger SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
-add_stage(report ledger text)
+find_library(PUGIXML_LIBRARY libpugixml.a REQUIRED)
+find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
+add_stage(report ledger text ${PUGIXML_LIBRARY})
+target_include_directories(report SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR})
+add_stage(gate report)
+add_stage(diff report)
 
 # Stages: cases
 add_stage(cases text)

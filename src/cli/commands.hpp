@@ -10,5 +10,6 @@ namespace convcheck {
 void add_convert_command(CLI::App& app, ExitCode& exit_code);
 void add_run_commands(CLI::App& app, ExitCode& exit_code);
 void add_case_commands(CLI::App& app);
+void add_ledger_commands(CLI::App& app, ExitCode& exit_code);
 
 }  // namespace convcheck

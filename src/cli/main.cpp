@@ -15,6 +15,7 @@ ExitCode dispatch(int argc, char** argv) {
   add_convert_command(app, exit_code);
   add_run_commands(app, exit_code);
   add_case_commands(app);
+  add_ledger_commands(app, exit_code);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

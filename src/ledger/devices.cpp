@@ -11,6 +11,10 @@ std::optional<DeviceKind> kind_of_device(std::string_view id) {
   return find_word<DeviceKind>(local.substr(0, local.find(':')));
 }
 
+bool is_meant_for(const CaseEntry& entry, DeviceKind kind) {
+  return std::ranges::find(entry.on, kind) != entry.on.end();
+}
+
 size_t device_index(const Ledger& ledger, std::string_view id) {
   return std::ranges::find(ledger.devices, id, &DeviceEntry::id) - ledger.devices.begin();
 }

@@ -1,4 +1,4 @@
-// Device ids. In a merged ledger, those that would collide take their runner's name: "h100/cuda:0".
+// Device ids. In a merged ledger, those of several runners take their names: "h100/cuda:0".
 #pragma once
 
 #include <optional>
@@ -13,6 +13,8 @@ namespace convcheck {
 std::string_view local_id(std::string_view id);
 
 std::optional<DeviceKind> kind_of_device(std::string_view id);
+
+bool is_meant_for(const CaseEntry& entry, DeviceKind kind);
 
 // The device must be one of the ledger's.
 size_t device_index(const Ledger& ledger, std::string_view id);

@@ -44,10 +44,13 @@ bool matches_glob(const std::string& pattern, const std::string& text) {
   return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }
 
+bool matches_filters(const std::vector<std::string>& globs, const std::string& text) {
+  const auto matches = [&](const std::string& glob) { return matches_glob(glob, text); };
+  return globs.empty() || std::ranges::any_of(globs, matches);
+}
+
 bool is_selected(const std::string& case_id, const Request& asked, Shard shard) {
-  const auto matches = [&](const std::string& filter) { return matches_glob(filter, case_id); };
-  return in_shard(case_id, shard) &&
-         (asked.filters.empty() || std::ranges::any_of(asked.filters, matches));
+  return in_shard(case_id, shard) && matches_filters(asked.filters, case_id);
 }
 
 }  // namespace convcheck

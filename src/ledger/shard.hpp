@@ -20,6 +20,9 @@ std::string shard_text(Shard shard);
 // A shell pattern in which `*` matches "/" too. Text also matches itself, brackets and all.
 bool matches_glob(const std::string& pattern, const std::string& text);
 
+// Whether any of the globs matches, or there are none.
+bool matches_filters(const std::vector<std::string>& globs, const std::string& text);
+
 // Whether a run with these filters and this shard takes the case.
 bool is_selected(const std::string& case_id, const Request& asked, Shard shard);
 

@@ -9,8 +9,8 @@ namespace convcheck {
 namespace {
 
 bool run_is_verified(const Ledger& ledger) {
-  const auto is_gap = [](const Row& row) {
-    return !is_verified(row) && row.reason != Reason::needs_arch;
+  const auto is_gap = [&](const Row& row) {
+    return !is_verified_by_device(ledger, row) && row.reason != Reason::needs_arch;
   };
   if (!ledger.complete || std::ranges::any_of(ledger.results, is_gap)) return false;
   // Chance alone may leave a shard with nothing to run. The gate sees all the shards.
@@ -36,8 +36,18 @@ RowVerdict verdict_of(const Row& row) {
   return row.inputs == 0 ? RowVerdict::unverified : RowVerdict::pass;
 }
 
+bool is_verified_by_device(const Ledger& ledger, const Row& row) {
+  return is_verified(row) && device_of(ledger, row).unusable.empty();
+}
+
 size_t RowTotals::rows() const {
   return std::accumulate(counts_.begin(), counts_.end(), size_t{0});
+}
+
+RowTotals totals_of(const Ledger& ledger) {
+  RowTotals totals;
+  for (const Row& row : ledger.results) totals.add(row);
+  return totals;
 }
 
 std::vector<RowTotals> totals_by_device(const Ledger& ledger) {

@@ -23,6 +23,10 @@ RowVerdict verdict_of(const Row& row);
 // It ran, whatever came of it.
 inline bool is_verified(const Row& row) { return verdict_of(row) != RowVerdict::unverified; }
 
+// A subject is compiled even for a GPU that is not there. A failure to build it is a verdict, but
+// not one that a GPU gave.
+bool is_verified_by_device(const Ledger& ledger, const Row& row);
+
 // It turns a run or a gate red.
 inline bool is_red(const Row& row) { return verdict_of(row) >= RowVerdict::unexpected_pass; }
 
@@ -36,6 +40,8 @@ class RowTotals {
  private:
   std::array<size_t, words<RowVerdict>.size()> counts_{};
 };
+
+RowTotals totals_of(const Ledger& ledger);
 
 // In the order of the ledger's devices.
 std::vector<RowTotals> totals_by_device(const Ledger& ledger);

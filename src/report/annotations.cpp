@@ -5,7 +5,6 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "ledger/devices.hpp"
 #include "report/escape.hpp"
 #include "report/explain.hpp"
 
@@ -63,7 +62,7 @@ std::string github_annotations(const Ledger& ledger) {
   red.resize(std::min(red.size(), most_annotations));
   std::string lines;
   for (const auto& [row, entry, device] : red) {
-    lines += github_annotation(entry, fmt::format("{} on {}", row->case_id, device_label(*device)),
+    lines += github_annotation(entry, row_name(*row, *device),
                                row_summary(*row) + '\n' + row_details(*entry, *row));
   }
   return lines;

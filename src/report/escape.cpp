@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "ledger/codec.hpp"
+
 namespace convcheck {
 namespace {
 
@@ -71,6 +73,12 @@ std::string markdown_block(std::string_view text) {
   std::string fence = "```";
   while (text.find(fence) != std::string_view::npos) fence += fence;
   return fmt::format("{0}text\n{1}{0}\n", fence, log_lines(text));
+}
+
+std::string json_text(std::string_view text) {
+  std::string out;
+  write_json_string(text, out);
+  return out;
 }
 
 std::string shortened(std::string_view text, size_t limit) {

@@ -21,6 +21,9 @@ std::string markdown_text(std::string_view text);
 // A fenced block that the text cannot close.
 std::string markdown_block(std::string_view text);
 
+// In quotes, for JSON.
+std::string json_text(std::string_view text);
+
 // At most about `limit` bytes, cut between characters.
 std::string shortened(std::string_view text, size_t limit);
 

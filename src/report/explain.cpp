@@ -17,11 +17,11 @@ namespace {
 
 std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
 
-std::string lanes_text(const std::string& format, const std::vector<std::string>& patterns) {
-  std::vector<std::string> values;
-  values.reserve(patterns.size());
-  for (const std::string& pattern : patterns) values.push_back(value_text(format, pattern));
-  return fmt::format("{}", fmt::join(values, ", "));
+// A compiler's first line may only say which file included which.
+std::string_view telling_line(std::string_view text) {
+  const size_t error = text.find("error");
+  return first_line(error == std::string_view::npos ? text
+                                                    : text.substr(text.rfind('\n', error) + 1));
 }
 
 std::string flipped_masks(const Finding& finding) {
@@ -35,12 +35,7 @@ std::string flipped_masks(const Finding& finding) {
 }
 
 std::string finding_text(const CaseEntry& entry, const Finding& finding) {
-  std::string text(word(finding.kind));
-  if (finding.in.size() > 1 && !finding.lanes.empty()) {
-    text += fmt::format(" in lane{} {}", finding.lanes.size() > 1 ? "s" : "",
-                        fmt::join(finding.lanes, ", "));
-  }
-  if (finding.constant) text += ", with the input as a compile-time constant";
+  std::string text = finding_heading(finding);
   text += finding.message.empty() ? ":" : ": " + finding.message;
   if (!text.ends_with('\n')) text += '\n';
   const auto add = [&](std::string_view label, const std::string& values) {
@@ -72,7 +67,7 @@ std::string failure_summary(const Row& row) {
   if (!faults.empty()) return fmt::format("{}", fmt::join(faults, "; "));
   if (row.findings.empty()) return "failed";
   const Finding& first = row.findings.front();
-  return fmt::format("{}: {}", word(first.kind), shortened(first_line(first.message), 200));
+  return fmt::format("{}: {}", word(first.kind), shortened(telling_line(first.message), 200));
 }
 
 }  // namespace
@@ -98,9 +93,29 @@ std::string decimal_of(const std::string& format, const std::string& pattern) {
   }
 }
 
-std::string value_text(const std::string& format, const std::string& pattern) {
-  const std::string decimal = decimal_of(format, pattern);
-  return decimal.empty() ? pattern : fmt::format("{} ({})", pattern, decimal);
+std::string lanes_text(const std::string& format, const std::vector<std::string>& patterns) {
+  std::string text;
+  for (const std::string& pattern : patterns) {
+    const std::string decimal = decimal_of(format, pattern);
+    text += (text.empty() ? "" : ", ") + pattern + (decimal.empty() ? "" : " (" + decimal + ")");
+  }
+  return text;
+}
+
+std::string coverage_text(const Row& row) {
+  return fmt::format("{}, {}", counted(row.inputs, "input"), word(row.coverage));
+}
+
+std::string changed_sources(const CaseEntry& before, const CaseEntry& after) {
+  std::vector<std::string_view> paths;
+  for (const auto& [path, hash] : before.sources) {
+    const auto now = after.sources.find(path);
+    if (now == after.sources.end() || now->second != hash) paths.emplace_back(path);
+  }
+  for (const auto& [path, hash] : after.sources) {
+    if (!before.sources.contains(path)) paths.emplace_back(path);
+  }
+  return first_few(paths, 3);
 }
 
 std::string conversion_text(const CaseEntry& entry) {
@@ -154,8 +169,7 @@ std::string row_summary(const Row& row) {
       return fmt::format(
           "{}: {}", word(row.reason),
           row.message.empty() ? reason_meaning(row.reason) : first_line(row.message));
-    case RowVerdict::pass:
-      return fmt::format("{}, {}", counted(row.inputs, "input"), word(row.coverage));
+    case RowVerdict::pass: return coverage_text(row);
     case RowVerdict::unexpected_pass:
       return "passed, but is marked as a known failure; remove the mark";
     case RowVerdict::known_failure:
@@ -164,17 +178,47 @@ std::string row_summary(const Row& row) {
   std::abort();
 }
 
-std::string row_details(const CaseEntry& entry, const Row& row) {
+std::vector<const Finding*> shown_findings(const Row& row) {
   constexpr int shown_of_a_kind = 2;
+  std::vector<const Finding*> shown;
+  std::map<std::pair<FindingKind, bool>, int> seen;
+  for (const Finding& finding : row.findings) {
+    if (++seen[{finding.kind, finding.constant}] <= shown_of_a_kind) shown.push_back(&finding);
+  }
+  return shown;
+}
+
+std::string finding_heading(const Finding& finding) {
+  std::string text(word(finding.kind));
+  if (finding.in.size() > 1 && !finding.lanes.empty()) {
+    text += fmt::format(" in lane{} {}", finding.lanes.size() > 1 ? "s" : "",
+                        fmt::join(finding.lanes, ", "));
+  }
+  if (finding.constant) text += ", with the input as a compile-time constant";
+  return text;
+}
+
+std::string row_details(const CaseEntry& entry, const Row& row) {
   std::string text;
   if (!row.subject.empty() && row.subject != "body") text += "subject: " + row.subject + '\n';
   if (!row.message.empty()) text += row.message + '\n';
-  std::map<FindingKind, int> shown;
-  for (const Finding& finding : row.findings) {
-    if (++shown[finding.kind] <= shown_of_a_kind) text += finding_text(entry, finding);
-  }
+  for (const Finding* finding : shown_findings(row)) text += finding_text(entry, *finding);
   for (const Diagnosis& diagnosis : row.diagnosis) text += "diagnosis: " + diagnosis.text + '\n';
   return text;
+}
+
+std::string row_name(const Row& row, const DeviceEntry& device) {
+  return row.case_id + " on " + device_label(device);
+}
+
+std::string row_account(const CaseEntry& entry, const Row& row) {
+  return fmt::format("{}\n{} at {}:{}\n{}", row_summary(row), conversion_text(entry), entry.file,
+                     entry.line, row_details(entry, row));
+}
+
+std::string group_heading(const UnverifiedGroup& group) {
+  return fmt::format("{}, {}: {}", device_label(*group.device), word(group.reason),
+                     reason_meaning(group.reason));
 }
 
 std::vector<RowInContext> rows_with(const Ledger& ledger,

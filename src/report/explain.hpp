@@ -22,8 +22,14 @@ std::string first_few(const std::vector<std::string_view>& names, size_t limit);
 // "1" for "0x3c00" in f16; empty if the format or the pattern cannot be read.
 std::string decimal_of(const std::string& format, const std::string& pattern);
 
-// "0x3c00 (1)"
-std::string value_text(const std::string& format, const std::string& pattern);
+// "0x3c00 (1), 0x4000 (2)"
+std::string lanes_text(const std::string& format, const std::vector<std::string>& patterns);
+
+// "65,536 inputs, exhaustive"
+std::string coverage_text(const Row& row);
+
+// The first few files that differ; empty if none does.
+std::string changed_sources(const CaseEntry& before, const CaseEntry& after);
 
 // "f32 -> f16 rn"
 std::string conversion_text(const CaseEntry& entry);
@@ -38,6 +44,18 @@ std::string_view reason_meaning(Reason reason);
 
 // One line: "3 of 65,536 inputs wrong", "needs_arch: ...".
 std::string row_summary(const Row& row);
+
+// "f32-f16/rn on cuda:0 (NVIDIA H100)"
+std::string row_name(const Row& row, const DeviceEntry& device);
+
+// The summary, the case's place, and the details.
+std::string row_account(const CaseEntry& entry, const Row& row);
+
+// The first few of each kind.
+std::vector<const Finding*> shown_findings(const Row& row);
+
+// "value in lanes 0, 2"
+std::string finding_heading(const Finding& finding);
 
 // Lines that give the first few findings, and the diagnosis.
 std::string row_details(const CaseEntry& entry, const Row& row);
@@ -60,6 +78,9 @@ struct UnverifiedGroup {
 };
 
 std::vector<UnverifiedGroup> unverified_groups(const Ledger& ledger);
+
+// "cpu, no_subject: there is no stock routine for the conversion"
+std::string group_heading(const UnverifiedGroup& group);
 
 inline constexpr std::string_view incomplete_notice =
     "The ledger is incomplete: a run did not finish, and rows may be missing.";

@@ -12,10 +12,6 @@
 namespace convcheck {
 namespace {
 
-std::string row_heading(const RowInContext& each) {
-  return fmt::format("{} on {}", one_line(each.row->case_id), one_line(device_label(*each.device)));
-}
-
 std::string red_rows_text(const Ledger& ledger, bool colour) {
   std::string text;
   for (const RowInContext& each :
@@ -23,10 +19,8 @@ std::string red_rows_text(const Ledger& ledger, bool colour) {
     const auto& [row, entry, device] = each;
     const bool failed = verdict_of(*row) == RowVerdict::failure;
     text += tinted(failed ? "FAIL" : "UNEXPECTED PASS", Tint::red, colour);
-    text += log_lines(row_heading(each), " ");
-    text += log_lines(fmt::format("{} at {}:{}\n{}\n{}", conversion_text(*entry), entry->file,
-                                  entry->line, row_summary(*row), row_details(*entry, *row)),
-                      "  ");
+    text += log_lines(one_line(row_name(*row, *device)), " ");
+    text += log_lines(row_account(*entry, *row), "  ");
     text += '\n';
   }
   return text;
@@ -50,9 +44,7 @@ std::string unverified_text(const Ledger& ledger, bool colour) {
   std::string text;
   for (const UnverifiedGroup& group : unverified_groups(ledger)) {
     text += tinted("UNVERIFIED", Tint::yellow, colour);
-    text += log_lines(fmt::format("{} on {}, {}: {}", counted(group.cases.size(), "case"),
-                                  one_line(device_label(*group.device)), word(group.reason),
-                                  reason_meaning(group.reason)),
+    text += log_lines(counted(group.cases.size(), "case") + " on " + one_line(group_heading(group)),
                       " ");
     for (size_t i = 0; i < std::min(group.messages.size(), most_messages); ++i) {
       text += log_lines(group.messages[i], "  ");
@@ -73,13 +65,17 @@ std::string unverified_text(const Ledger& ledger, bool colour) {
 }  // namespace
 
 std::string text_report(const Ledger& ledger, bool colour) {
-  std::string text = red_rows_text(ledger, colour) + known_rows_text(ledger, colour) +
-                     unverified_text(ledger, colour);
+  return red_rows_text(ledger, colour) + known_rows_text(ledger, colour) +
+         unverified_text(ledger, colour) + totals_lines(ledger) +
+         (ledger.complete ? "" : tinted(incomplete_notice, Tint::red, colour) + '\n');
+}
+
+std::string totals_lines(const Ledger& ledger) {
+  std::string text;
   const std::vector<RowTotals> totals = totals_by_device(ledger);
   for (size_t i = 0; i < totals.size(); ++i) {
     text += log_lines(one_line(device_label(ledger.devices[i])) + ": " + totals_text(totals[i]));
   }
-  if (!ledger.complete) text += tinted(incomplete_notice, Tint::red, colour) + '\n';
   return text;
 }
 

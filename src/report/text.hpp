@@ -9,6 +9,9 @@ namespace convcheck {
 // New failures in full, known ones in a line each, what was not verified and why, and totals.
 std::string text_report(const Ledger& ledger, bool colour);
 
+// A line for each device.
+std::string totals_lines(const Ledger& ledger);
+
 // Whether standard output is a terminal, and NO_COLOR allows colour.
 bool wants_colour();
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import ledgers
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -44,6 +45,21 @@ def shared_cache(tmp_path_factory):
 @pytest.fixture
 def convcheck(tmp_path, shared_cache):
     return Tool(tmp_path, shared_cache)
+
+
+@pytest.fixture(scope="session")
+def real(tmp_path_factory, shared_cache):
+    """A fresh copy of the ledger of some cases on the CPU. Each distinct run is made once."""
+    made = {}
+
+    def ledger(cases=ledgers.SOUND, *options):
+        key = json.dumps([cases, options])
+        if key not in made:
+            tool = Tool(tmp_path_factory.mktemp("run"), shared_cache)
+            made[key] = json.dumps(ledgers.run(tool, cases, *options))
+        return json.loads(made[key])
+
+    return ledger
 
 
 @functools.cache

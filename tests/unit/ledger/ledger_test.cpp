@@ -19,11 +19,12 @@ Row skipped(const std::string& device, Reason reason) {
 }
 
 ExitCode exit_of(std::vector<Row> rows, Shard shard = {}, bool allow_unverified = false) {
-  return run_exit_code({.complete = true,
-                        .shard = shard,
-                        .devices = {{.id = "cpu"}, {.id = "cuda:0"}},
-                        .results = std::move(rows)},
-                       allow_unverified);
+  return run_exit_code(
+      {.complete = true,
+       .shard = shard,
+       .devices = {{.id = "cpu"}, {.id = "cuda:0"}, {.id = "cuda", .unusable = "no driver"}},
+       .results = std::move(rows)},
+      allow_unverified);
 }
 
 }  // namespace
@@ -98,6 +99,8 @@ TEST_CASE("run exits 3 for any gap but needs_arch, and for a device that verifie
   CHECK(exit_of({passed("cuda:0"), too_old}) == ExitCode::ok);
   CHECK(exit_of({passed("cpu"), too_old}) == ExitCode::not_verified);
   CHECK(exit_of({passed("cpu"), no_routine}) == ExitCode::not_verified);
+  CHECK(exit_of({{.device = "cuda", .status = Status::fail, .known = true}}) ==
+        ExitCode::not_verified);
   CHECK(exit_of({}) == ExitCode::not_verified);
   CHECK(exit_of({no_routine}, {}, true) == ExitCode::ok);
 }

@@ -1,0 +1,44 @@
+// Decides a merge from ledgers alone.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gate/policy.hpp"
+#include "ledger/ledger.hpp"
+#include "report/listing.hpp"
+#include "support/error.hpp"
+
+namespace convcheck {
+
+struct GateOptions {
+  Policy policy;
+  std::optional<Ledger> baseline;               // Merged.
+  std::optional<std::vector<CaseEntry>> cases;  // As they are in the checkout now.
+  std::optional<std::string> commit;
+  std::optional<std::string> ci_run;
+};
+
+// One kind of thing that the gate found. With ExitCode::ok it is only a note.
+struct GateRemark {
+  ExitCode severity;
+  Listing listing;
+};
+
+struct GateDecision {
+  std::vector<GateRemark> remarks;  // Each has items, which may point into the gate's arguments.
+
+  // A listing with no items is dropped.
+  void add(ExitCode severity, Listing listing);
+  ExitCode exit_code() const;
+};
+
+// The ledger is a merged one.
+GateDecision decide_gate(const Ledger& ledger, const GateOptions& options);
+
+std::string gate_text(const Ledger& ledger, const GateDecision& decision, bool colour);
+std::string gate_markdown(const GateDecision& decision);
+std::string gate_annotations(const GateDecision& decision);
+
+}  // namespace convcheck
