@@ -80,9 +80,6 @@ std::string subject_source(const ModuleSubject& subject, size_t number) {
   }
   const Code& code = *subject.code;
   const Calls constants = constant_calls(*subject.subject_case);
-  const auto type_or_word = [](const std::string& type) {
-    return type.empty() ? "convcheck::u32" : type;
-  };
   return fill_template(
       "subject.cu.in", fmt::arg("n", number),
       fmt::arg("label", line_label(subject.subject_case->id)),
@@ -90,8 +87,8 @@ std::string subject_source(const ModuleSubject& subject, size_t number) {
       fmt::arg("constant_words",
                fmt::format("{:#x}", fmt::join(constants.words(0, constants.size()), ","))),
       fmt::arg("constant_calls", constants.size()),
-      fmt::arg("src_type", type_or_word(code.src_type)),
-      fmt::arg("dst_type", type_or_word(code.dst_type)), fmt::arg("body", code.body),
+      fmt::arg("src_type", element_type(code.src_type)),
+      fmt::arg("dst_type", element_type(code.dst_type)), fmt::arg("body", code.body),
       fmt::arg("entries", entries));
 }
 

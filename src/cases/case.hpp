@@ -44,6 +44,11 @@ struct Code {
   bool needs_toolkit = false;  // It includes a CUDA header, on `cpu` too.
 };
 
+// The element of `src` or `dst`, given `src_type` or `dst_type`.
+inline std::string element_type(const std::string& stated) {
+  return stated.empty() ? "convcheck::u32" : stated;
+}
+
 enum class SubjectKind { stock, ptx, body };
 
 struct Subject {

@@ -70,7 +70,8 @@ void add_random_bits(ObjectText& object, const Contract& contract) {
   const std::span lanes(contract.lanes, contract.lane_count);
   const int slots = default_share(contract);
   const auto share = std::ranges::count(lanes, 0, &Lane::random_word);
-  if (share != smaller(slots, contract.lane_count)) object.add("rbits_share", std::to_string(share));
+  if (share != smaller(slots, contract.lane_count))
+    object.add("rbits_share", std::to_string(share));
   const auto moved = [&](const Lane& lane) { return lane.slot != (&lane - lanes.data()) % slots; };
   if (std::ranges::any_of(lanes, moved)) {
     object.add_array("rbits_slots", lanes, [&](const Lane& lane) {
@@ -97,7 +98,8 @@ void add_contract(ObjectText& object, const Contract& contract) {
     object.add_array("src_at", lanes, [](const Lane& lane) { return std::to_string(lane.src_at); });
   }
   if (std::ranges::any_of(lanes, [&](const Lane& lane) {
-        return lane.dst_at != dense_offset(target(conversion), static_cast<int>(&lane - lanes.data()));
+        return lane.dst_at !=
+               dense_offset(target(conversion), static_cast<int>(&lane - lanes.data()));
       })) {
     object.add_array("dst_at", lanes, [](const Lane& lane) { return std::to_string(lane.dst_at); });
   }

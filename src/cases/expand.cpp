@@ -44,9 +44,9 @@ class Combination {
         return result;
       }
     }
-    JsonValue result{value.kind,     fill ? filled_text(value) : value.text,
-                     value.key,      {},
-                     value.document, value.offset,
+    JsonValue result{value.kind,      fill ? filled_text(value) : value.text,
+                     value.key,       {},
+                     value.document,  value.offset,
                      value.key_offset};
     const size_t bytes = sizeof result + result.text.size() + result.key.size();
     if (bytes > bytes_left_) refuse_expansion(value);
@@ -89,8 +89,9 @@ class Combination {
     const std::string_view field = path.substr(dot + 1);
     const JsonValue* found = named->find(field);
     if (found == nullptr) {
-      named->fail("missing field " + in_quotes(field),
-                  fmt::format("line {} uses it, so every value of this name needs it", user.line()));
+      named->fail(
+          "missing field " + in_quotes(field),
+          fmt::format("line {} uses it, so every value of this name needs it", user.line()));
     }
     return found;
   }
@@ -99,18 +100,47 @@ class Combination {
   std::vector<JsonValue> values_;
 };
 
+void check_matrix_size(const JsonValue& matrix) {
+  if (matrix.members().size() > max_matrix_names) {
+    matrix.fail(fmt::format("a matrix has at most {} names", max_matrix_names));
+  }
+}
+
 void inherit_missing(JsonValue& object, const JsonValue& defaults) {
   for (const JsonValue& member : defaults.members()) {
     if (object.find(member.key) == nullptr) object.items.push_back(member);
   }
 }
 
+// The shared names come first, so that the case's own values can use them.
+void inherit_matrix(JsonValue& matrix, const JsonValue& shared) {
+  std::vector<JsonValue> axes;
+  for (const JsonValue& axis : shared.members()) {
+    const JsonValue* own = matrix.find(axis.key);
+    axes.push_back(own != nullptr ? *own : axis);
+  }
+  for (const JsonValue& axis : matrix.members()) {
+    if (shared.find(axis.key) == nullptr) axes.push_back(axis);
+  }
+  matrix.items = std::move(axes);
+}
+
 // A subject inherits key by key, so that cases can share headers and differ in `body`.
 JsonValue with_defaults(const JsonValue& entry, const JsonValue& defaults) {
   JsonValue merged = entry;
-  const JsonValue* shared = defaults.find("subject");
   for (JsonValue& member : merged.items) {
-    if (member.key == "subject" && shared != nullptr && same_subject_kind(member, *shared)) {
+    const JsonValue* shared = defaults.find(member.key);
+    if (shared == nullptr || shared->kind != JsonValue::Kind::object ||
+        member.kind != JsonValue::Kind::object) {
+      continue;
+    }
+    if (member.key == "matrix") {
+      check_matrix_size(member);
+      check_matrix_size(*shared);
+      inherit_matrix(member, *shared);
+    } else if (member.key == "subject" && same_subject_kind(member, *shared)) {
+      member.allow_keys(subject_keys());
+      shared->allow_keys(subject_keys());
       inherit_missing(member, *shared);
     }
   }
@@ -129,9 +159,7 @@ bool matrix_sets(const JsonValue& entry, const JsonValue& merged, std::string_vi
 }
 
 size_t count_combinations(const JsonValue& matrix, size_t limit) {
-  if (matrix.members().size() > max_matrix_names) {
-    matrix.fail(fmt::format("a matrix has at most {} names", max_matrix_names));
-  }
+  check_matrix_size(matrix);
   size_t count = 1;
   for (const JsonValue& axis : matrix.members()) {
     if (axis.array().empty()) axis.fail("an empty list would drop the case", "give it a value");

@@ -33,10 +33,10 @@ std::string asm_inputs(const PtxForm& form) {
   for (const PtxOperand& operand : form.operands) {
     const bool is_value = operand.role == PtxOperand::Role::value;
     if (!inputs.empty()) inputs += ", ";
-    inputs += fmt::format(fmt::runtime(input), fmt::arg("constraint", asm_constraint(operand.bits)),
-                          fmt::arg("bits", operand.bits),
-                          fmt::arg("array", is_value ? "src" : "rbits"),
-                          fmt::arg("index", is_value ? --values_left : 0));
+    inputs +=
+        fmt::format(fmt::runtime(input), fmt::arg("constraint", asm_constraint(operand.bits)),
+                    fmt::arg("bits", operand.bits), fmt::arg("array", is_value ? "src" : "rbits"),
+                    fmt::arg("index", is_value ? --values_left : 0));
   }
   return inputs;
 }

@@ -62,8 +62,8 @@ PtxForm parse_ptx_form(std::string_view name) {
   form.contract = dense_contract({.from = from.format, .steps = {step}}, lanes);
   set_ptx_nan_rule(form.contract);
   form.result_bits = syntax.pack ? 32 : lanes * stored_bits(to.format);
-  form.operands.assign(lanes / from.lanes,
-                       {PtxOperand::Role::value, from.lanes * stored_bits(from.format), from.lanes});
+  form.operands.assign(lanes / from.lanes, {PtxOperand::Role::value,
+                                            from.lanes * stored_bits(from.format), from.lanes});
   if (syntax.types.size() == 3) form.operands.push_back({PtxOperand::Role::carry});
   if (step.rounding == Rounding::stochastic) {
     form.operands.push_back({PtxOperand::Role::rbits});

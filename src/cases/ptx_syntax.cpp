@@ -130,7 +130,8 @@ std::string row_text(const PtxRow& row, const PtxSyntax& form) {
   const auto roundings = std::span(row.roundings).subspan(may_omit ? 1 : 0);
   if (roundings.size() == 1) text += fmt::format(".{}", roundings.front());
   if (roundings.size() > 1) {
-    text += fmt::format(fmt::runtime(may_omit ? "[.{{{}}}]" : ".{{{}}}"), fmt::join(roundings, ","));
+    text +=
+        fmt::format(fmt::runtime(may_omit ? "[.{{{}}}]" : ".{{{}}}"), fmt::join(roundings, ","));
   }
   for (const std::string_view flag : row.optional) text += fmt::format("[.{}]", flag);
   if (!row.required.empty()) text += fmt::format(".{}", row.required);
@@ -201,7 +202,8 @@ std::vector<Arch> least_architectures(const PtxSyntax& form) {
     same_types.push_back(&row);
   }
   std::string help;
-  for (const PtxRow* row : same_types) help += (help.empty() ? "use " : " or ") + row_text(*row, form);
+  for (const PtxRow* row : same_types)
+    help += (help.empty() ? "use " : " or ") + row_text(*row, form);
   if (help.empty()) help = fmt::format("none converts {} to {}", form.types[1], form.types[0]);
   refuse_form(ptx_form_name(form), help);
 }

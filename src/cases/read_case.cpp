@@ -71,10 +71,12 @@ std::vector<Arch> read_architectures(const JsonValue* stated, const std::optiona
 
 std::span<const std::string_view> case_keys() {
   static constexpr auto keys = std::to_array<std::string_view>(
-      {"id",        "note",      "from",   "to",       "round",   "saturation",  "ftz",
-       "flush",     "relu",      "integral", "via",    "rbits",   "rbits_share", "rbits_slots",
-       "nan",       "domain",    "lanes",  "src_at",   "dst_at",  "witnesses",   "constants",
-       "on",        "arch",      "matrix", "known_failure", "subject"});
+      {"id",         "note",  "from",        "to",          "round",
+       "saturation", "ftz",   "flush",       "relu",        "integral",
+       "via",        "rbits", "rbits_share", "rbits_slots", "nan",
+       "domain",     "lanes", "src_at",      "dst_at",      "witnesses",
+       "constants",  "on",    "arch",        "matrix",      "known_failure",
+       "subject"});
   return keys;
 }
 

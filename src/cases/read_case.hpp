@@ -12,6 +12,7 @@
 namespace convcheck {
 
 std::span<const std::string_view> case_keys();
+std::span<const std::string_view> subject_keys();
 
 // `folder` holds the case's file, and is absolute.
 Case read_case(const JsonValue& entry, const std::filesystem::path& folder);

@@ -131,8 +131,9 @@ std::span<const JsonValue> one_for_each_lane(const JsonValue& list, const Contra
 
 Contract read_contract(const JsonValue& entry) {
   const JsonValue* lanes = entry.find("lanes");
-  Contract contract = dense_contract(
-      read_conversion(entry), lanes != nullptr ? static_cast<int>(lanes->integer(1, max_lanes)) : 1);
+  Contract contract =
+      dense_contract(read_conversion(entry),
+                     lanes != nullptr ? static_cast<int>(lanes->integer(1, max_lanes)) : 1);
   const Conversion& conversion = contract.conversion;
   if (const JsonValue* list = entry.find("src_at")) {
     contract.src_words = read_offsets(*list, width(conversion.from), &Lane::src_at, contract);

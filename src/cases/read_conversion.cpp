@@ -24,7 +24,8 @@ Format read_format(const JsonValue& value) {
   if (value.kind != JsonValue::Kind::object) {
     return read_name(value, "format", find_format, format_names);
   }
-  value.allow_keys({"name", "exponent_bits", "fraction_bits", "bias", "specials", "signed", "zero"});
+  value.allow_keys(
+      {"name", "exponent_bits", "fraction_bits", "bias", "specials", "signed", "zero"});
   if (const JsonValue* name = value.find("name")) name->string();
   Format format{.specials = Specials::ieee};
   format.exponent_bits = static_cast<int>(value.at("exponent_bits").integer(1, 11));
@@ -66,7 +67,8 @@ void read_mode(const JsonValue& member, const Format& from, Step& step) {
 Step read_step(const JsonValue& modes, const Format& from, const Format& to) {
   Step step{.to = to, .saturation = default_saturation(from, to)};
   if (modes.kind != JsonValue::Kind::object) return step;
-  if (const JsonValue* flush = modes.find("flush"); flush != nullptr && modes.find("ftz") != nullptr) {
+  if (const JsonValue* flush = modes.find("flush");
+      flush != nullptr && modes.find("ftz") != nullptr) {
     flush->fail_at_key(R"("flush" and "ftz" say the same thing two ways)", "keep one of them");
   }
   for (const JsonValue& member : modes.members()) {
@@ -79,7 +81,8 @@ Step read_step(const JsonValue& modes, const Format& from, const Format& to) {
 Step read_via_step(const JsonValue& entry, const Format& from) {
   const bool has_modes =
       entry.kind == JsonValue::Kind::object && entry.find("exponent_bits") == nullptr;
-  if (has_modes) entry.allow_keys({"to", "round", "saturation", "ftz", "flush", "relu", "integral"});
+  if (has_modes)
+    entry.allow_keys({"to", "round", "saturation", "ftz", "flush", "relu", "integral"});
   const Step step = read_step(entry, from, read_format(has_modes ? entry.at("to") : entry));
   if (step.rounding == Rounding::stochastic) {
     entry.fail("only the last step may round stochastically");
@@ -118,7 +121,8 @@ void check_conversion_agrees(const JsonValue& entry, const PtxForm& form) {
     if (member.key == "from") stated.from = read_format(member);
     if (member.key == "to") step.to = read_format(member);
     read_mode(member, meant.from, step);
-    if (stated.from != meant.from || !same_step(step, meant.steps[0])) contradict_form(member, form);
+    if (stated.from != meant.from || !same_step(step, meant.steps[0]))
+      contradict_form(member, form);
   }
 }
 

@@ -102,6 +102,16 @@ std::vector<CodePattern> read_patterns(const JsonValue& subject, std::string_vie
 
 }  // namespace
 
+std::span<const std::string_view> subject_keys() {
+  static const std::vector<std::string_view> all = [] {
+    std::vector<std::string_view> keys{"emits", "forbids"};
+    for (const std::string_view key : subject_kind_keys) keys.push_back(key);
+    for (const std::string_view key : code_keys) keys.push_back(key);
+    return keys;
+  }();
+  return all;
+}
+
 bool same_subject_kind(const JsonValue& subject, const JsonValue& defaults) {
   const JsonValue* own = find_subject_kind(subject);
   const JsonValue* shared = find_subject_kind(defaults);
@@ -113,11 +123,7 @@ bool same_subject_kind(const JsonValue& subject, const JsonValue& defaults) {
 
 Subject read_subject(const JsonValue& subject, const std::filesystem::path& folder,
                      std::optional<PtxForm>& form) {
-  std::vector<std::string_view> keys{"emits", "forbids"};
-  std::ranges::copy(subject_kind_keys, std::back_inserter(keys));
-  std::ranges::copy(code_keys, std::back_inserter(keys));
-  subject.allow_keys(keys);
-
+  subject.allow_keys(subject_keys());
   Subject result;
   result.emits = read_patterns(subject, "emits");
   result.forbids = read_patterns(subject, "forbids");

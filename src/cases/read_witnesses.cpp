@@ -49,7 +49,8 @@ std::string modes_that_give(const Contract& contract, const LaneClaim& claim) {
   for (const std::string_view name : rounding_names()) {
     const Rounding mode = find_rounding(name).value_or(Rounding::stochastic);
     if (mode == Rounding::stochastic) continue;
-    attempt(fmt::format(R"("round": "{}")", name), [&](Step& step, auto&) { step.rounding = mode; });
+    attempt(fmt::format(R"("round": "{}")", name),
+            [&](Step& step, auto&) { step.rounding = mode; });
   }
   for (const std::string_view name : saturation_names()) {
     const Saturation mode = find_saturation(name).value_or(Saturation::none);
@@ -66,7 +67,9 @@ std::string modes_that_give(const Contract& contract, const LaneClaim& claim) {
     for (const Format& via : {formats::f32, formats::f16, formats::bf16}) {
       if (width(via) <= width(to) && via != formats::f32) continue;
       attempt(fmt::format(R"("via": ["{}"])", format_name(via)),
-              [&](Step& step, Conversion& chain) { chain = {chain.from, 2, {{.to = via}, step}}; });
+              [&](Step& step, Conversion& chain) {
+                chain = {chain.from, 2, {{.to = via}, step}};
+              });
     }
   }
   return found;
@@ -77,18 +80,18 @@ void check_claim(const JsonValue& stated, const Contract& contract, const LaneCl
   const Format& to = target(contract.conversion);
   const Expected<u64> expected = claim.expected(contract);
   if (expected.demand == Demand::nothing) {
-    stated.fail("this result would never be checked, since the case leaves NaN unjudged",
-                fmt::format(R"(demand it with "nan": "{}", or remove "out")",
-                            pattern_text(to, claim.out)));
+    stated.fail(
+        "this result would never be checked, since the case leaves NaN unjudged",
+        fmt::format(R"(demand it with "nan": "{}", or remove "out")", pattern_text(to, claim.out)));
   }
   if (accepts(contract, expected, claim.out)) return;
   const std::string modes = modes_that_give(contract, claim);
-  stated.fail(fmt::format("the witness contradicts the oracle: {} gives {}, not {}{}",
-                          both_ways(from, claim.in), both_ways(to, expected.code),
-                          both_ways(to, claim.out),
-                          contract.lane_count > 1 ? fmt::format(", in lane {}", claim.lane) : ""),
-              modes.empty() ? "no one mode gives it; check the value, and that lane 0 comes first"
-                            : modes + " would give it");
+  stated.fail(
+      fmt::format("the witness contradicts the oracle: {} gives {}, not {}{}",
+                  both_ways(from, claim.in), both_ways(to, expected.code), both_ways(to, claim.out),
+                  contract.lane_count > 1 ? fmt::format(", in lane {}", claim.lane) : ""),
+      modes.empty() ? "no one mode gives it; check the value, and that lane 0 comes first"
+                    : modes + " would give it");
 }
 
 // A lone value stands for every lane.
@@ -113,8 +116,8 @@ std::vector<u32> read_random_words(const JsonValue& stated, const Contract& cont
   }
   if (stated.kind != JsonValue::Kind::array) result.resize(contract.random_words, result.front());
   if (std::ssize(result) != contract.random_words) {
-    stated.fail(fmt::format("{} words given, but the case has {}", result.size(),
-                            contract.random_words));
+    stated.fail(
+        fmt::format("{} words given, but the case has {}", result.size(), contract.random_words));
   }
   return result;
 }

@@ -98,7 +98,8 @@ std::vector<std::string> option_values(const std::vector<std::string>& flags,
   std::vector<std::string> values;
   for (size_t i = 0; i < flags.size(); ++i) {
     const std::string& flag = flags[i];
-    const auto option = std::ranges::find_if(spellings, [&](auto s) { return flag.starts_with(s); });
+    const auto option =
+        std::ranges::find_if(spellings, [&](auto s) { return flag.starts_with(s); });
     if (option == spellings.end()) continue;
     std::string value = flag.substr(option->size());
     if (value.empty() && i + 1 < flags.size()) value = flags[++i];

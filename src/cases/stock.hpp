@@ -6,15 +6,14 @@
 namespace convcheck {
 
 struct Stock {
-  std::string name;
-  std::string remark;
+  std::string name;    // Of each step's routine.
+  std::string remark;  // Such as why a software routine was taken.
   Code code;
   std::vector<Arch> arch;
 };
 
-// The table has no entries yet.
-inline std::optional<Stock> find_stock(const Contract&, DeviceKind, bool /*has_toolkit*/) {
-  return std::nullopt;
-}
+// Searches the table that kernels/stock.json begins. Without `has_toolkit`, it passes over the
+// routines of CUDA's headers.
+std::optional<Stock> find_stock(const Contract& contract, DeviceKind device, bool has_toolkit);
 
 }  // namespace convcheck

@@ -40,7 +40,8 @@ void print_case_table(const std::vector<Case>& cases) {
 
 void print_case_array(const std::vector<Case>& cases) {
   std::cout << '[';
-  for (const Case& one : cases) std::cout << (&one == cases.data() ? "\n" : ",\n") << case_json(one);
+  for (const Case& one : cases)
+    std::cout << (&one == cases.data() ? "\n" : ",\n") << case_json(one);
   std::cout << "\n]\n";
 }
 
@@ -74,7 +75,8 @@ void add_case_commands(CLI::App& app) {
   list->callback([options] { list_cases(*options); });
 
   const auto path = std::make_shared<std::string>("cases.json");
-  CLI::App* init = app.add_subcommand("init", "Write a starter case file, with its schema beside it");
+  CLI::App* init =
+      app.add_subcommand("init", "Write a starter case file, with its schema beside it");
   init->add_option("path", *path, "The file to write, or its folder")->capture_default_str();
   init->callback([path] { write_starter(*path); });
 }

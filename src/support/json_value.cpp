@@ -81,7 +81,8 @@ std::string json_string(std::string_view text) {
 std::string in_quotes(std::string_view text) {
   size_t end = 120;
   while (end < text.size() && (text[end] & 0xc0) == 0x80) ++end;  // Between UTF-8 characters.
-  return end < text.size() ? json_string(std::string(text.substr(0, end)) + "...") : json_string(text);
+  return end < text.size() ? json_string(std::string(text.substr(0, end)) + "...")
+                           : json_string(text);
 }
 
 std::string suggest(std::string_view given, std::span<const std::string_view> choices) {
