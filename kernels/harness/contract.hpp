@@ -2,7 +2,7 @@
 // a sweep is compiled with it as a constant.
 #pragma once
 
-#include "convcheck/oracle.hpp"
+#include "convcheck/adjust.hpp"
 
 namespace convcheck {
 
@@ -34,6 +34,15 @@ struct Lane {
   int slot = 0;         // Its place in a cvt.rs result: 0 is the lowest, and the last operand.
 };
 
+inline constexpr int max_operand_values = 32;
+
+// The values that a run-time operand takes with every input.
+struct OperandValues {
+  u32 count = 0;
+  bool open = false;  // They only stand for all that it may take, and others are sampled too.
+  u32 words[max_operand_values] = {};
+};
+
 struct Contract {
   Conversion conversion;
   NanRule nan = NanRule::any;
@@ -47,6 +56,10 @@ struct Contract {
   int random_words = 0;
   int lane_count = 1;
   Lane lanes[max_lanes] = {};
+  bool free_zero_sign = false;  // Where a zero is right, so is the other zero.
+  Adjustment adjustment;
+  OperandValues scales;
+  OperandValues zero_points;
 };
 
 }  // namespace convcheck

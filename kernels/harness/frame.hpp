@@ -44,12 +44,12 @@ struct Frame {
   static constexpr int src_words = Subject::contract().src_words;
   static constexpr int dst_words = Subject::contract().dst_words;
   static constexpr int random_words = Subject::contract().random_words;
-  static constexpr int operands = src_words + random_words;
+  static constexpr int operands = operand_words(Subject::contract());
   using Result = Guarded<dst_words>;
 
   // The source stays in registers where it can: that is where inline PTX may overwrite it.
   Guarded<src_words> src;
-  alignas(16) u32 rbits[random_words + 1];
+  alignas(16) u32 rbits[operands - src_words + 1];  // And the run-time operands.
 
   CONVCHECK_TARGET u32* operand(int i) {
     return i < src_words ? src.data() + i : rbits + (i - src_words);

@@ -34,9 +34,9 @@ CONVCHECK_INLINE constexpr int guarded_words(int words) {
   return (words + guard_words - 1) / guard_words * guard_words + 2 * guard_words;
 }
 
-// A call's operands are `src`, then `rbits`.
+// A call's operands are `src`, then `rbits`, then the run-time operands.
 CONVCHECK_INLINE constexpr int operand_words(const Contract& contract) {
-  return contract.src_words + contract.random_words;
+  return contract.src_words + contract.random_words + run_time_words(contract);
 }
 
 CONVCHECK_INLINE constexpr u32 random_word(const Contract& contract, const u32* operands,
@@ -68,7 +68,7 @@ CONVCHECK_INLINE constexpr void write_audit(const Expected<Word>& expected, u32*
   words[4] = static_cast<u32>(expected.demand);
 }
 
-// A sweep of a whole register takes one of these for each source code, as its input. They come
+// A sweep of a whole register takes one of these for each setting and source code. They come
 // from the CPU's oracle, and save the sweep from asking its own about each lane of each call.
 struct alignas(16) Answer {
   u64 code = 0;

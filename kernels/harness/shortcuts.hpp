@@ -30,7 +30,9 @@ CONVCHECK_INLINE constexpr Shortcuts shortcuts_for(const Contract& contract) {
     const Step& step = conversion.steps[i];
     wraps = wraps || (is_integer(step.to) && step.saturation == Saturation::none);
   }
-  shortcuts.steady = !wraps;
+  // A scale and a result's offset keep the order, but a source's offset may change the sign.
+  shortcuts.steady = !wraps && !(has_offset(contract.adjustment) && is_integer(conversion.from));
+  if (adjusts(contract.adjustment)) return shortcuts;
   if (conversion.step_count > 1 || contract.lane_count > 8) return shortcuts;
 
   const Format& from = conversion.from;
@@ -63,9 +65,9 @@ CONVCHECK_TARGET bool same_number(const Exact<Word>& a, const Exact<Word>& b) {
              shift_left(b.significand, top - b.leading_bit);
 }
 
-// `Oracle` has ask_oracle(lane, code, random).
+// `Oracle` has ask_oracle(lane, code, random, operands).
 template <class Subject, class Oracle, class Word>
-CONVCHECK_TARGET Course<Word> survey_run(const Run<Word>& run, int lane) {
+CONVCHECK_TARGET Course<Word> survey_run(const Run<Word>& run, int lane, Operands operands) {
   constexpr const Contract& contract = Subject::contract();
   constexpr Shortcuts shortcuts = shortcuts_for(contract);
   const Format& from = contract.conversion.from;
@@ -77,8 +79,8 @@ CONVCHECK_TARGET Course<Word> survey_run(const Run<Word>& run, int lane) {
   if constexpr (contract.domain.bounded) {
     if (!in_domain(contract, first_code) || !in_domain(contract, last_code)) return {};
   }
-  const Expected<Word> at_first = Oracle::ask_oracle(lane, first_code, 0);
-  const Expected<Word> at_last = Oracle::ask_oracle(lane, last_code, 0);
+  const Expected<Word> at_first = Oracle::ask_oracle(lane, first_code, 0, operands);
+  const Expected<Word> at_last = Oracle::ask_oracle(lane, last_code, 0, operands);
   if (!is_determined(contract, at_first) || !is_determined(contract, at_last)) return {};
 
   const Word unit = Word{1} << run.shift;
@@ -92,7 +94,7 @@ CONVCHECK_TARGET Course<Word> survey_run(const Run<Word>& run, int lane) {
     const Format& to = target(contract.conversion);
     if (course.level && same_number(first, decode(to, at_first.code)) &&
         same_number(last, decode(to, at_last.code))) {
-      const Word second_result = Oracle::ask_oracle(lane, code_at(run, 2), 0).code;
+      const Word second_result = Oracle::ask_oracle(lane, code_at(run, 2), 0, operands).code;
       course.straight = same_number(decode(from, code_at(run, 2)), decode(to, second_result));
       course.result_step = second_result - at_first.code;
     }

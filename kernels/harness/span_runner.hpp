@@ -27,8 +27,15 @@ class SpanRunner {
       subject_runs_[lane] = runs_[lane];
       subject_runs_[lane].base ^= static_cast<Word>(launch.subject_zero);
     }
+    if constexpr (run_time_words(Subject::contract()) > 0) {
+      operands_ = setting(Subject::contract(), setting_of_span(Subject::contract(), span));
+      const auto zero = static_cast<u32>(launch.subject_zero);
+      subject_operands_ = {operands_.scale ^ zero, operands_.zero_point ^ static_cast<int>(zero)};
+    }
     frame_.set_guards(dst_, poison_);
   }
+
+  CONVCHECK_TARGET Operands operands() const { return operands_; }
 
   CONVCHECK_TARGET const Run<Word>& run_of(int lane) const { return runs_[lane]; }
 
@@ -39,6 +46,10 @@ class SpanRunner {
     Word subject_codes[lanes];
     u32 given[Call::operands];
     make_operands<MindDomain>(subject_runs_, step, subject_codes, given);
+    if constexpr (run_time_words(Subject::contract()) > 0) {
+      write_operands(Subject::contract(), operands_, seen.operands);
+      write_operands(Subject::contract(), subject_operands_, given);
+    }
     u32 after[Call::operands];
     frame_.call(given, poison_, dst_, seen.dst, after);
     seen.changed_operand_bits = 0;
@@ -76,6 +87,8 @@ class SpanRunner {
   typename Call::Result dst_;
   Run<Word> runs_[lanes];
   Run<Word> subject_runs_[lanes];
+  Operands operands_;
+  Operands subject_operands_;
   u32 span_;
   u32 poison_;
 };

@@ -35,7 +35,7 @@ CONVCHECK_INLINE constexpr SweepKind sweep_kind(const Contract& contract) {
   return all_bits > 16 && all_bits <= 32 ? SweepKind::whole_register : SweepKind::none;
 }
 
-CONVCHECK_INLINE constexpr u32 span_count(const Contract& contract) {
+CONVCHECK_INLINE constexpr u32 spans_of_a_setting(const Contract& contract) {
   const int lane_bits = width(contract.conversion.from);
   switch (sweep_kind(contract)) {
     case SweepKind::none: return 0;
@@ -44,6 +44,14 @@ CONVCHECK_INLINE constexpr u32 span_count(const Contract& contract) {
     case SweepKind::directed: return 1U << directed_span_bits;
   }
   return 0;
+}
+
+CONVCHECK_INLINE constexpr u32 span_count(const Contract& contract) {
+  return spans_of_a_setting(contract) * setting_count(contract);
+}
+
+CONVCHECK_INLINE constexpr u32 setting_of_span(const Contract& contract, u32 span) {
+  return setting_count(contract) == 1 ? 0 : span / larger(spans_of_a_setting(contract), 1U);
 }
 
 // Whether the sweep takes an Answer for each source code.
@@ -147,7 +155,8 @@ CONVCHECK_INLINE constexpr Run<u64> directed_run(const Conversion& conversion, u
 // For a whole register, lane 0's run is that of all lanes together.
 template <class Word>
 CONVCHECK_INLINE constexpr Run<Word> lane_run(const Contract& contract, u32 span, int lane) {
-  const u32 spans = span_count(contract);
+  const u32 spans = spans_of_a_setting(contract);
+  if (setting_count(contract) > 1) span %= spans;
   if (sweep_kind(contract) == SweepKind::whole_register) {
     // Rotated, so that neighbouring threads differ in a high lane and meet NaNs together.
     const u32 rotated = (span << 6 | span / larger(spans >> 6, 1U)) % spans;
@@ -196,12 +205,12 @@ CONVCHECK_INLINE constexpr bool keep_to_domain(const Contract& contract, Word* c
   return every_combination_comes ? inside == contract.lane_count : inside != 0;
 }
 
-// `seed` decides the junk between lanes and the random bits.
+// `seed` decides the junk between lanes and the random bits. Run-time operands are not written.
 template <class Word>
 CONVCHECK_INLINE constexpr void pack_operands(const Contract& contract, const Word* codes, u64 seed,
                                               u32* operands) {
   CONVCHECK_UNROLL
-  for (int i = 0; i < operand_words(contract); ++i) {
+  for (int i = 0; i < contract.src_words + contract.random_words; ++i) {
     const u32 noise = static_cast<u32>(mix(seed << 8 | static_cast<u32>(i + 1)));
     operands[i] = i >= contract.src_words       ? noise & usable_random_bits(contract)
                   : contract.junk_between_lanes ? noise

@@ -37,8 +37,9 @@ class Sweeper {
   using Word = typename WordChoice<fits_32_bits(Subject::contract().conversion)>::Type;
 
   // The sweep's own copy of the oracle.
-  static CONVCHECK_OUT_OF_LINE Expected<Word> ask_oracle(int lane, Word code, u32 random) {
-    return ask_oracle_inline(lane, code, random);
+  static CONVCHECK_OUT_OF_LINE Expected<Word> ask_oracle(int lane, Word code, u32 random,
+                                                         Operands operands) {
+    return ask_oracle_inline(lane, code, random, operands);
   }
 
   CONVCHECK_TARGET Sweeper(const Launch& launch, u32 span, Tally& tally)
@@ -54,7 +55,11 @@ class Sweeper {
         return;
       }
     }
-    if constexpr (shortcuts.answers) look_up_fixed_lanes();
+    if constexpr (shortcuts.answers) {
+      const auto span = static_cast<u32>(first_index_ >> span_bits);
+      answers_ += setting_of_span(Subject::contract(), span) << lane_bits;
+      look_up_fixed_lanes();
+    }
     // Position 0 is where ties and exact values lie, so the fast loops leave it to the careful one.
     const Verdict rest = check_rest_fast();
     const u64 faults_before = fault_count();
@@ -75,9 +80,11 @@ class Sweeper {
   static constexpr Shortcuts shortcuts = shortcuts_for(Subject::contract());
   static constexpr int lane_bits = width(Subject::contract().conversion.from);
 
-  static CONVCHECK_TARGET Expected<Word> ask_oracle_inline(int lane, Word code, u32 random) {
-    return expect<Word, (Subject::contract().conversion.step_count > 1), (Call::random_words > 0)>(
-        Subject::contract(), lane, code, random);
+  static CONVCHECK_TARGET Expected<Word> ask_oracle_inline(int lane, Word code, u32 random,
+                                                           Operands operands) {
+    return expect<Word, (Subject::contract().conversion.step_count > 1), (Call::random_words > 0),
+                  adjusts(Subject::contract().adjustment)>(Subject::contract(), lane, code, random,
+                                                           operands);
   }
 
   CONVCHECK_TARGET u64 fault_count() const {
@@ -100,7 +107,8 @@ class Sweeper {
       bool level = true;
       CONVCHECK_UNROLL
       for (int lane = 0; lane < lanes; ++lane) {
-        courses[lane] = survey_run<Subject, Sweeper>(runner_.run_of(lane), lane);
+        courses[lane] =
+            survey_run<Subject, Sweeper>(runner_.run_of(lane), lane, runner_.operands());
         straight = straight && courses[lane].straight;
         level = level && courses[lane].level;
       }
@@ -206,9 +214,9 @@ class Sweeper {
       Expected<Word> expected;
       // Dozens of inlined copies would take longer to compile than to run.
       if constexpr (lanes > 8) {
-        expected = ask_oracle(lane, seen.codes[lane], random);
+        expected = ask_oracle(lane, seen.codes[lane], random, runner_.operands());
       } else {
-        expected = ask_oracle_inline(lane, seen.codes[lane], random);
+        expected = ask_oracle_inline(lane, seen.codes[lane], random, runner_.operands());
       }
       const Word got = result_of(seen.dst, lane);
       if (got == expected.code && is_determined(Subject::contract(), expected)) continue;
@@ -252,7 +260,8 @@ CONVCHECK_TARGET void audit(const Launch& launch, u32 thread, u32 threads) {
     const u64 code =
         read_field(operands, contract.lanes[lane].src_at, width(contract.conversion.from));
     write_audit(Sweeper<Subject>::ask_oracle(lane, static_cast<Word>(code),
-                                             random_word(contract, operands, lane)),
+                                             random_word(contract, operands, lane),
+                                             read_operands(contract, operands)),
                 launch.out + u64{call} * audit_words);
   }
 }

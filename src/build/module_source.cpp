@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/operands.hpp"
 #include "inputs/constants.hpp"
 #include "support/resources.hpp"
 
@@ -51,16 +52,43 @@ std::string initialiser(const Item* items, int count) {
   return '{' + text + '}';
 }
 
+std::string initialiser(const Adjustment& adjustment) {
+  return fmt::format("{{{}LL,{},{},{},{}}}", adjustment.bias, adjustment.has_zero_point,
+                     enumerator("Scaling", adjustment.scaling), adjustment.scaling_flushes,
+                     adjustment.result_exponent);
+}
+
+std::string initialiser(const OperandValues& values) {
+  return fmt::format("{{{},{},{{{:#x}}}}}", values.count, values.open,
+                     fmt::join(values.words, values.words + values.count, ","));
+}
+
 std::string initialiser(const Contract& contract) {
   const Conversion& conversion = contract.conversion;
   return fmt::format(
-      "{{{{{},{},{}}},{},{}ULL,{{{},{}ULL,{}ULL}},{},{},{},{},{},{},{},{}}}",
+      "{{{{{},{},{}}},{},{}ULL,{{{},{}ULL,{}ULL}},{},{},{},{},{},{},{},{},{},{},{},{}}}",
       initialiser(conversion.from), conversion.step_count,
       initialiser(conversion.steps, conversion.step_count), enumerator("NanRule", contract.nan),
       contract.nan_pattern, contract.domain.bounded, contract.domain.min, contract.domain.max,
       enumerator("RandomLayout", contract.random), contract.random_bits,
       contract.junk_between_lanes, contract.src_words, contract.dst_words, contract.random_words,
-      contract.lane_count, initialiser(contract.lanes, contract.lane_count));
+      contract.lane_count, initialiser(contract.lanes, contract.lane_count),
+      contract.free_zero_sign, initialiser(contract.adjustment), initialiser(contract.scales),
+      initialiser(contract.zero_points));
+}
+
+// Only a case that has an operand gives up its name.
+std::string operand_declarations(const Contract& contract) {
+  const auto declare = [&](std::string_view type, std::string_view name, int word) {
+    return fill_template("operand.cu.in", fmt::arg("type", type), fmt::arg("name", name),
+                         fmt::arg("index", word - contract.src_words));
+  };
+  std::string text;
+  if (has_scale(contract)) text += declare("float", "scale", scale_word(contract));
+  if (contract.adjustment.has_zero_point) {
+    text += declare("int", "zero_point", zero_point_word(contract));
+  }
+  return text;
 }
 
 // The id as compilers' messages will name it, with nothing that could end a #line's string.
@@ -89,6 +117,7 @@ std::string subject_source(const ModuleSubject& subject, size_t number) {
       fmt::arg("constant_calls", constants.size()),
       fmt::arg("src_type", element_type(code.src_type)),
       fmt::arg("dst_type", element_type(code.dst_type)), fmt::arg("body", code.body),
+      fmt::arg("operands", operand_declarations(subject.subject_case->contract)),
       fmt::arg("entries", entries));
 }
 

@@ -76,6 +76,7 @@ struct KnownFailure {
 struct Witness {
   std::vector<u64> in;     // One code for each lane.
   std::vector<u32> rbits;  // Contract::random_words words, or none for seeded ones.
+  Operands operands;
 };
 
 struct Case {

@@ -7,6 +7,7 @@
 
 #include "cases/arch.hpp"
 #include "cases/layout.hpp"
+#include "harness/operands.hpp"
 #include "support/json_document.hpp"
 #include "text/names.hpp"
 #include "text/values.hpp"
@@ -80,6 +81,29 @@ void add_random_bits(ObjectText& object, const Contract& contract) {
   }
 }
 
+std::string zero_point_json(u32 word) { return std::to_string(static_cast<int>(word)); }
+
+void add_adjustment(ObjectText& object, const Contract& contract) {
+  const Adjustment& adjustment = contract.adjustment;
+  const auto listed = [](const OperandValues& values) {
+    return std::span(values.words, values.open ? 0 : values.count);
+  };
+  if (adjustment.bias != 0) object.add("bias", std::to_string(adjustment.bias));
+  if (contract.zero_points.open) object.add("zero_point", "true");
+  object.add_array("zero_point", listed(contract.zero_points), zero_point_json);
+  if (has_scale(contract)) {
+    ObjectText scale;
+    scale.add_string("op", scaling_words.at(static_cast<size_t>(adjustment.scaling) - 1))
+        .add_array("values", listed(contract.scales), pattern_writer(formats::f32));
+    if (adjustment.scaling_flushes) scale.add("ftz", "true");
+    object.add("scale", scale.text());
+  }
+  if (adjustment.result_exponent != 0) {
+    object.add_string("result_scale", fmt::format("2^{}", adjustment.result_exponent));
+  }
+  if (contract.free_zero_sign) object.add_string("zero_sign", "any");
+}
+
 void add_contract(ObjectText& object, const Contract& contract) {
   const Conversion& conversion = contract.conversion;
   object.add_string("from", format_name(conversion.from));
@@ -91,6 +115,7 @@ void add_contract(ObjectText& object, const Contract& contract) {
                    });
   add_step(object, last_step(conversion));
   add_random_bits(object, contract);
+  add_adjustment(object, contract);
 
   const std::span lanes(contract.lanes, contract.lane_count);
   object.add("lanes", std::to_string(lanes.size()));
@@ -187,10 +212,15 @@ std::string means_json(const Case& subject_case) {
 }
 
 std::string witness_json(const Contract& contract, const Witness& witness) {
-  return ObjectText()
-      .add_array("in", witness.in, pattern_writer(contract.conversion.from))
-      .add_array("rbits", witness.rbits, pattern_writer(formats::u32))
-      .text();
+  ObjectText object;
+  object.add_array("in", witness.in, pattern_writer(contract.conversion.from))
+      .add_array("rbits", witness.rbits, pattern_writer(formats::u32));
+  if (has_scale(contract))
+    object.add_string("scale", pattern_text(formats::f32, witness.operands.scale));
+  if (contract.adjustment.has_zero_point) {
+    object.add("zero_point", std::to_string(witness.operands.zero_point));
+  }
+  return object.text();
 }
 
 std::string known_failures_json(const Case& subject_case) {

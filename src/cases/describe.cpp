@@ -47,6 +47,11 @@ std::string modes_text(const Contract& contract) {
   for (int i = 0; i + 1 < conversion.step_count; ++i) {
     text += (i == 0 ? " via " : ",") + format_name(conversion.steps[i].to);
   }
+  const Adjustment& adjustment = contract.adjustment;
+  if (adjustment.bias != 0) text += " bias " + std::to_string(adjustment.bias);
+  if (adjustment.has_zero_point) text += " zero_point";
+  if (adjustment.scaling != Scaling::none) text += " scale";
+  if (adjustment.result_exponent != 0) text += " *2^" + std::to_string(adjustment.result_exponent);
   if (contract.lane_count > 1) text += " x" + std::to_string(contract.lane_count);
   return text;
 }

@@ -76,7 +76,8 @@ std::span<const std::string_view> case_keys() {
        "via",        "rbits", "rbits_share", "rbits_slots", "nan",
        "domain",     "lanes", "src_at",      "dst_at",      "witnesses",
        "constants",  "on",    "arch",        "matrix",      "known_failure",
-       "subject"});
+       "subject",    "bias",  "zero_point",  "scale",       "result_scale",
+       "zero_sign"});
   return keys;
 }
 
@@ -92,6 +93,7 @@ Case read_case(const JsonValue& entry, const std::filesystem::path& folder) {
     result.subject = read_subject(*subject, folder, form);
   }
   result.contract = form ? read_contract(entry, *form) : read_contract(entry);
+  read_adjustment(entry, result.subject.kind, result.contract);
   result.on = read_devices(entry.find("on"), result.subject);
   result.arch = read_architectures(entry.find("arch"), form);
   if (const JsonValue* list = entry.find("witnesses")) {

@@ -28,6 +28,10 @@ Contract read_contract(const JsonValue& entry);
 Contract read_contract(const JsonValue& entry, const PtxForm& form);
 std::span<const JsonValue> one_for_each_lane(const JsonValue& list, const Contract& contract);
 
+// read_adjustment.cpp: bias, zero_point, scale, result_scale and zero_sign.
+void read_adjustment(const JsonValue& entry, SubjectKind kind, Contract& contract);
+Operands read_witness_operands(const JsonValue& witness, const Contract& contract);
+
 // read_witnesses.cpp
 std::vector<Witness> read_witnesses(const JsonValue& list, const Contract& contract);
 std::vector<u64> read_constants(const JsonValue& list, const Contract& contract);

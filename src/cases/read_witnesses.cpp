@@ -16,9 +16,10 @@ struct LaneClaim {
   u64 in = 0;
   u32 random_word = 0;
   u64 out = 0;
+  Operands operands;
 
   Expected<u64> expected(const Contract& contract) const {
-    return expect<u64>(contract, lane, in, random_word);
+    return expect<u64>(contract, lane, in, random_word, operands);
   }
 
   bool holds_under(const Contract& contract) const {
@@ -125,11 +126,12 @@ std::vector<u32> read_random_words(const JsonValue& stated, const Contract& cont
 void check_outputs(const JsonValue& outputs, const Witness& witness, const Contract& contract) {
   for (int lane = 0; lane < contract.lane_count; ++lane) {
     const JsonValue& stated = lane_value(outputs, contract, lane);
-    LaneClaim claim{lane, witness.in[lane], 0, read_value(stated, target(contract.conversion))};
+    LaneClaim claim{lane, witness.in[lane], 0, read_value(stated, target(contract.conversion)),
+                    witness.operands};
     if (!witness.rbits.empty()) {
       claim.random_word = witness.rbits[contract.lanes[lane].random_word];
     } else if (contract.random_words != 0) {
-      const LaneClaim with_all_ones{lane, claim.in, ~u32{0}, claim.out};
+      const LaneClaim with_all_ones{lane, claim.in, ~u32{0}, claim.out, claim.operands};
       if (claim.holds_under(contract) != with_all_ones.holds_under(contract)) {
         stated.fail("this result depends on the random bits", R"(give the witness "rbits")");
       }
@@ -147,11 +149,12 @@ std::vector<Witness> read_witnesses(const JsonValue& list, const Contract& contr
     if (entry.kind != JsonValue::Kind::object) {
       entry.fail("a witness is an object", R"(write {"in": 1.5} or {"in": 1.5, "out": "0x3e00"})");
     }
-    entry.allow_keys({"in", "out", "rbits", "note"});
+    entry.allow_keys({"in", "out", "rbits", "scale", "zero_point", "note"});
     Witness& witness = witnesses.emplace_back();
     for (int lane = 0; lane < contract.lane_count; ++lane) {
       witness.in.push_back(read_input(lane_value(entry.at("in"), contract, lane), contract));
     }
+    witness.operands = read_witness_operands(entry, contract);
     if (const JsonValue* note = entry.find("note")) note->string();
     if (const JsonValue* rbits = entry.find("rbits")) {
       witness.rbits = read_random_words(*rbits, contract);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "harness/spans.hpp"
+#include "inputs/adjusted.hpp"
 #include "inputs/boundaries.hpp"
 
 namespace convcheck {
@@ -61,34 +62,46 @@ class CallMaker {
       const auto inside = [&](u64 code) { return in_domain(contract_, code); };
       if (!std::all_of(witness.in.begin(), witness.in.end(), inside)) {
         ++made_.excluded;
-      } else if (contract_.random_words != 0 || witnessed_.insert(witness.in).second) {
+      } else if (operand_words(contract_) > contract_.src_words ||
+                 witnessed_.insert(witness.in).second) {
+        made_.calls.set_operands(witness.operands);
         made_.calls.add(witness.in, made_.calls.size(), witness.rbits);
       }
     }
   }
 
   void add_boundaries() {
+    made_.complete = sweep_kind(contract_) == SweepKind::none;
+    const std::vector<u64> plain = boundary_values(contract_.conversion);
+    for (u32 index = 0; index < setting_count(contract_); ++index) {
+      made_.calls.set_operands(setting(contract_, index));
+      add_values(adjusted_boundaries(contract_, index, plain));
+    }
+    add_open_operand_calls(plain, made_.calls);
+  }
+
+  DirectedCalls take() { return std::move(made_); }
+
+ private:
+  void add_values(std::vector<u64> values) {
     const int register_bits = width(contract_.conversion.from) * contract_.lane_count;
     const bool stochastic = contract_.random_words != 0;
-    made_.complete = sweep_kind(contract_) == SweepKind::none;
     if (register_bits <= 16 && !stochastic) return add_whole_register(register_bits);
 
-    std::vector<u64> values = boundary_values(contract_.conversion);
     if (contract_.domain.bounded) {
       add_domain_values(contract_, values);
       made_.excluded +=
           std::erase_if(values, [&](u64 code) { return !in_domain(contract_, code); });
     }
     if (values.empty()) return;
-    size_t rounds = lanes_ > 1 || stochastic ? least_mixed_calls / values.size() + 1 : 1;
+    size_t rounds = lanes_ > 1 || stochastic
+                        ? least_mixed_calls / setting_count(contract_) / values.size() + 1
+                        : 1;
     if (stochastic) ++rounds;
     for (size_t round = 0; round < rounds; ++round) add_mixed(values, round);
     if (lanes_ > 1) add_alike(values);
   }
 
-  DirectedCalls take() { return std::move(made_); }
-
- private:
   void add(const LaneCodes& codes, bool directs_random_bits = false) {
     const std::span<const u64> in(codes.data(), lanes_);
     // A witness has run already, and must not be counted twice.
@@ -170,12 +183,15 @@ class CallMaker {
 }  // namespace
 
 Calls::Calls(const Contract& contract)
-    : contract_(&contract), stride_(static_cast<size_t>(operand_words(contract))) {}
+    : contract_(&contract),
+      stride_(static_cast<size_t>(operand_words(contract))),
+      run_time_(setting(contract, 0)) {}
 
 void Calls::add(std::span<const u64> codes, u64 seed, std::span<const u32> rbits) {
   words_.resize(words_.size() + stride_);
   u32* operands = &words_[words_.size() - stride_];
   pack_operands(*contract_, codes.data(), seed, operands);
+  write_operands(*contract_, run_time_, operands);
   std::copy(rbits.begin(), rbits.end(), operands + contract_->src_words);
 }
 
@@ -196,6 +212,7 @@ void add_sweep_call(Calls& calls, u64 index) {
         lane_code(contract, lane_run<u64>(contract, span, lane), lane, step);
   }
   keep_to_domain(contract, codes.data());
+  calls.set_operands(setting(contract, setting_of_span(contract, span)));
   calls.add(codes, call_seed(contract, span, step));
 }
 

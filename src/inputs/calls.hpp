@@ -19,6 +19,9 @@ class Calls {
   // One code for each lane. Junk, and random bits where none are given, follow from the seed.
   void add(std::span<const u64> codes, u64 seed, std::span<const u32> rbits = {});
 
+  // For the calls that are added from now on. At first, the contract's first setting.
+  void set_operands(Operands operands) { run_time_ = operands; }
+
   const Contract& contract() const { return *contract_; }
   size_t size() const { return words_.size() / stride_; }
   std::span<const u32> words(size_t first, size_t count) const {
@@ -29,6 +32,7 @@ class Calls {
  private:
   const Contract* contract_;
   size_t stride_;
+  Operands run_time_;
   std::vector<u32> words_;
 };
 

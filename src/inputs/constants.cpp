@@ -71,6 +71,7 @@ Calls constant_calls(const Case& subject_case) {
   for (size_t first = 0; first < values.size(); first += codes.size()) {
     for (size_t lane = 0; lane < codes.size(); ++lane)
       codes[lane] = values[(first + lane) % values.size()];
+    calls.set_operands(setting(contract, static_cast<u32>(calls.size())));
     calls.add(codes, first);
   }
   return calls;

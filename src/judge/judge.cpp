@@ -42,6 +42,13 @@ Finding value_finding(const Contract& contract, const u32* operands, const u32* 
   return finding;
 }
 
+std::string operand_name(const Contract& contract, int word) {
+  if (word < contract.src_words) return fmt::format("word {} of src", word);
+  if (word < scale_word(contract))
+    return fmt::format("word {} of rbits", word - contract.src_words);
+  return word < zero_point_word(contract) ? "scale" : "zero_point";
+}
+
 Finding clobber_finding(const Contract& contract, const u32* operands, const u32* after) {
   Finding finding = finding_for(FindingKind::clobber, contract, operands);
   finding.want = finding.in;
@@ -53,9 +60,8 @@ Finding clobber_finding(const Contract& contract, const u32* operands, const u32
   }
   const auto word =
       std::mismatch(operands, operands + operand_words(contract), after).first - operands;
-  const bool in_src = word < contract.src_words;
-  finding.message = fmt::format("the call left word {} of {} with {} flipped",
-                                in_src ? word : word - contract.src_words, in_src ? "src" : "rbits",
+  finding.message = fmt::format("the call left {} with {} flipped",
+                                operand_name(contract, static_cast<int>(word)),
                                 word_text(operands[word] ^ after[word]));
   return finding;
 }
@@ -94,14 +100,17 @@ u64 result_lane(const Contract& contract, const u32* dst, int lane) {
 
 Expected<u64> expected_lane(const Contract& contract, const u32* operands, int lane) {
   return expect(contract, lane, source_lane(contract, operands, lane),
-                random_word(contract, operands, lane));
+                random_word(contract, operands, lane), read_operands(contract, operands));
 }
 
 Finding finding_for(FindingKind kind, const Contract& contract, const u32* operands) {
   Finding finding{.kind = kind, .in = source_texts(contract, operands)};
-  for (int i = contract.src_words; i < operand_words(contract); ++i) {
+  for (int i = contract.src_words; i < scale_word(contract); ++i) {
     finding.rbits.push_back(word_text(operands[i]));
   }
+  const Operands given = read_operands(contract, operands);
+  if (has_scale(contract)) finding.scale = word_text(given.scale);
+  if (contract.adjustment.has_zero_point) finding.zero_point = std::to_string(given.zero_point);
   return finding;
 }
 

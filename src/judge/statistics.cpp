@@ -25,12 +25,13 @@ struct Probe {
   double outward_chance = 0;
 };
 
-Probe measure_probe(const Conversion& conversion, u64 code) {
-  Probe probe{code, convert(conversion, code, 0).code};
+// Run-time operands keep their first setting throughout.
+Probe measure_probe(const Contract& contract, u64 code) {
+  const AdjustedInput<u64> input = adjusted_input(contract, code, setting(contract, 0));
+  Probe probe{code, input.rounded(0).code};
   u32 largest_staying = 0;
   for (u32 bit = 1U << 31; bit >= 1U << 16; bit /= 2) {
-    if (convert(conversion, code, largest_staying | bit).code == probe.inner)
-      largest_staying |= bit;
+    if (input.rounded(largest_staying | bit).code == probe.inner) largest_staying |= bit;
   }
   probe.outward_chance = 1 - std::ldexp(largest_staying, -32);
   return probe;
@@ -44,12 +45,12 @@ std::vector<Probe> choose_probes(const Contract& contract) {
   std::map<std::tuple<int, bool, bool>, Probe> by_kind;
   for (u64 i = 0; i < 20'000; ++i) {
     const u64 code = values[mix(i) % values.size()];
-    const Expected<u64> expected = expect(contract, 0, code, 0);
+    const Expected<u64> expected = expect(contract, 0, code, 0, setting(contract, 0));
     if (!in_domain(contract, code) || expected.code == expected.other ||
-        !is_finite(to, expected.other)) {
+        !is_finite(to, expected.other) || is_free_zero(contract, expected.code)) {
       continue;
     }
-    const Probe probe = measure_probe(conversion, code);
+    const Probe probe = measure_probe(contract, code);
     if (probe.outward_chance < 0.1 || probe.outward_chance > 0.9) continue;
     const bool subnormal = (probe.inner & magnitude_mask(to)) >> to.fraction_bits == 0;
     by_kind.try_emplace({static_cast<int>(probe.outward_chance * 8),

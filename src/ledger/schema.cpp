@@ -262,10 +262,11 @@ std::span<const JsonField> fields_of<CaseEntry>() {
 template <>
 std::span<const JsonField> fields_of<Finding>() {
   static const std::array fields{
-      field<&Finding::kind>("kind", required), field<&Finding::in>("in", written),
-      field<&Finding::want>("want", written),  field<&Finding::got>("got", written),
-      field<&Finding::rbits>("rbits"),         field<&Finding::lanes>("lanes"),
-      field<&Finding::constant>("constant"),   field<&Finding::message>("message"),
+      field<&Finding::kind>("kind", required),   field<&Finding::in>("in", written),
+      field<&Finding::want>("want", written),    field<&Finding::got>("got", written),
+      field<&Finding::rbits>("rbits"),           field<&Finding::scale>("scale"),
+      field<&Finding::zero_point>("zero_point"), field<&Finding::lanes>("lanes"),
+      field<&Finding::constant>("constant"),     field<&Finding::message>("message"),
   };
   return fields;
 }

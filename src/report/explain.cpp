@@ -51,6 +51,8 @@ std::string finding_text(const CaseEntry& entry, const Finding& finding) {
     add("want", lanes_text(entry.to, finding.want));
     add("got", lanes_text(entry.to, finding.got));
   }
+  if (!finding.scale.empty()) add("scale", lanes_text("f32", {finding.scale}));
+  if (!finding.zero_point.empty()) text += fmt::format("  zero_point {}\n", finding.zero_point);
   return text;
 }
 

@@ -172,8 +172,9 @@ Row check_row(const Job& job, LoadedSubject& subject) {
     check_sweep(contract, subject, row);
   }
   if (job.level != InputLevel::witnesses) check_constants(subject_case, subject, row);
-  // Every input is tried, but with only some of its random words.
-  if (contract.random != RandomLayout::none) row.coverage = Coverage::sampled;
+  // Every input is tried, but with only some of its random words or run-time operands.
+  if (contract.random != RandomLayout::none || contract.scales.open || contract.zero_points.open)
+    row.coverage = Coverage::sampled;
   if (contract.random == RandomLayout::opaque) {
     row.statistical = true;
     for (Finding& finding :

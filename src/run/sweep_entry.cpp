@@ -10,11 +10,13 @@ namespace {
 
 std::vector<u32> answer_table(const Contract& contract) {
   constexpr size_t answer_words = sizeof(Answer) / sizeof(u32);
-  std::vector<u32> table(answer_words << width(contract.conversion.from));
-  for (u64 code = 0; code < table.size() / answer_words; ++code) {
-    const Expected<u64> expected = expect(contract, 0, code, 0);
+  const int bits = width(contract.conversion.from);
+  std::vector<u32> table(answer_words * setting_count(contract) << bits);
+  for (u32 at = 0; at < table.size() / answer_words; ++at) {
+    const Expected<u64> expected =
+        expect(contract, 0, at & low_bits(bits), 0, setting(contract, at >> bits));
     const Answer answer{expected.code, is_determined(contract, expected) ? 1U : 0U};
-    std::memcpy(&table[code * answer_words], &answer, sizeof answer);
+    std::memcpy(&table[at * answer_words], &answer, sizeof answer);
   }
   return table;
 }
