@@ -11,6 +11,8 @@
 namespace convcheck::testing {
 namespace {
 
+using Catch::Matchers::Equals;
+
 // Describes the first input on which a form of the oracle does not give `wanted`; else is empty.
 std::string disagreement(const Conversion& conversion, const std::vector<u64>& codes,
                          const std::vector<u32>& random, const std::vector<u64>& wanted) {
@@ -41,7 +43,7 @@ void check_saturations(const Format& from, const Step& modes, const std::vector<
   std::vector<u64> wanted(codes.size());
   for (const Step& step : with_each_saturation(from, modes)) {
     for (std::size_t i = 0; i < codes.size(); ++i) wanted[i] = reference.finish(rounded[i], step);
-    REQUIRE(disagreement({from, 1, {step}}, codes, random, wanted) == "");
+    REQUIRE_THAT(disagreement({from, 1, {step}}, codes, random, wanted), Equals(""));
   }
 }
 
@@ -81,8 +83,9 @@ void check_every_f32(const Step& step) {
   const std::vector<u32> random = random_words(codes.size(), generator);
   for (u64 first = 0; first < 1ULL << 32; first += codes.size()) {
     std::iota(codes.begin(), codes.end(), first);
-    REQUIRE(disagreement(conversion, codes, random, reference_chain(conversion, codes, random)) ==
-            "");
+    REQUIRE_THAT(
+        disagreement(conversion, codes, random, reference_chain(conversion, codes, random)),
+        Equals(""));
   }
 }
 
@@ -138,7 +141,8 @@ TEST_CASE("MPFR agrees on chains of two to four steps") {
     }
     const auto codes = sampled_codes(chain.from, chain.steps[0].to, 101, generator);
     const auto random = random_words(codes.size(), generator);
-    REQUIRE(disagreement(chain, codes, random, reference_chain(chain, codes, random)) == "");
+    REQUIRE_THAT(disagreement(chain, codes, random, reference_chain(chain, codes, random)),
+                 Equals(""));
   }
 }
 
@@ -147,7 +151,7 @@ TEST_CASE("the comparison with MPFR notices a wrong tie rule") {
   const Conversion away{formats::f32, 1, {{formats::f16, Rounding::nearest_away}}};
   const auto codes = boundary_codes(formats::f32, formats::f16);
   const std::vector<u32> random(codes.size());
-  CHECK(disagreement(away, codes, random, reference_chain(even, codes, random)) != "");
+  CHECK_FALSE(disagreement(away, codes, random, reference_chain(even, codes, random)).empty());
 }
 
 TEST_CASE("MPFR agrees on all 2^32 inputs, f32 to f16", "[.][slow][f16]") {
