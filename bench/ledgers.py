@@ -32,7 +32,9 @@ def enlarged(ledger: Json, rows: int, runner: str) -> str:
 def measure(command: list[str], folder: Path) -> tuple[float, float, float]:
     """Seconds on the clock, seconds of CPU, and the peak of memory in GB."""
     start = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    process = subprocess.Popen(
+        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
     assert process.stdout
     output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)

@@ -43,7 +43,7 @@ GateDecision decide_gate(const Ledger& ledger, const GateOptions& options) {
   check_provenance(ledger, options, decision);
   if (options.cases) check_freshness(ledger, *options.cases, decision);
   check_coverage(ledger, options.policy, decision);
-  std::ranges::stable_partition(decision.remarks, std::not_fn(is_note));
+  std::stable_partition(decision.remarks.begin(), decision.remarks.end(), std::not_fn(is_note));
   return decision;
 }
 

@@ -163,29 +163,33 @@ void write_json_string(std::string_view text, std::string& out) {
   }
 }
 
-void read_json(const std::string& text, std::string_view source, JsonSlot root) {
+void read_json(std::string text, std::string_view source, JsonSlot root) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  const std::string_view json =
-      std::string_view(text).substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
-  rapidjson::StringStream stream(json.data());
-  SlotFiller filler(root);
-  const rapidjson::ParseResult result = rapidjson::Reader().Parse(stream, filler);
-  if (!result.IsError() && stream.Tell() == json.size()) return;
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  // Parsing in place overwrites the text, so its lines are found first.
+  std::vector<size_t> line_starts{0};
+  while (const size_t next = text.find('\n', line_starts.back()) + 1) line_starts.push_back(next);
 
-  const std::string_view before =
-      json.substr(0, result.IsError() ? result.Offset() : stream.Tell());
+  rapidjson::InsituStringStream stream(text.data());
+  SlotFiller filler(root);
+  const rapidjson::ParseResult result =
+      rapidjson::Reader().Parse<rapidjson::kParseInsituFlag>(stream, filler);
+  if (!result.IsError() && stream.Tell() == text.size()) return;
+
   std::string cause = filler.error();
   if (result.Code() == rapidjson::kParseErrorDocumentEmpty) {
     cause = "the file is empty";
-  } else if (cause.empty() && stream.Tell() >= json.size()) {
+  } else if (cause.empty() && stream.Tell() >= text.size()) {
     cause = "the file is cut short";
   } else if (cause.empty()) {
     cause =
         fmt::format("not JSON: {}",
                     result.IsError() ? rapidjson::GetParseError_En(result.Code()) : "a NUL byte");
   }
-  throw InputError(fmt::format("{}:{}:{}: error: {}", source, std::ranges::count(before, '\n') + 1,
-                               before.size() - (before.rfind('\n') + 1) + 1, cause));
+  const size_t offset = result.IsError() ? result.Offset() : stream.Tell();
+  const auto next_line = std::ranges::upper_bound(line_starts, offset);
+  throw InputError(fmt::format("{}:{}:{}: error: {}", source, next_line - line_starts.begin(),
+                               offset - next_line[-1] + 1, cause));
 }
 
 }  // namespace convcheck

@@ -82,6 +82,6 @@ class StructCodec : public Codec {
 void write_json_string(std::string_view text, std::string& out);
 
 // Throws InputError, naming `source`, the line and the column.
-void read_json(const std::string& text, std::string_view source, JsonSlot root);
+void read_json(std::string text, std::string_view source, JsonSlot root);
 
 }  // namespace convcheck

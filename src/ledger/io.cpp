@@ -75,10 +75,14 @@ Ledger read_ledger(const std::filesystem::path& path) {
   constexpr std::string_view help =
       "\n  help: give a ledger as `convcheck run` or `merge` wrote it; one from a newer convcheck "
       "needs that convcheck";
-  const std::string text = read_file(path);
+  std::string text = read_file(path);
   Ledger ledger;
+  // Room that stays untouched costs nothing, and growing would move every row.
+  constexpr size_t short_line = 256;
+  ledger.cases.reserve(text.size() / short_line);
+  ledger.results.reserve(text.size() / short_line);
   try {
-    read_json(text, path.string(), {&ledger, &ledger_codec()});
+    read_json(std::move(text), path.string(), {&ledger, &ledger_codec()});
     put_in_order(ledger);
     resolve_devices(ledger);
     check_references(ledger);

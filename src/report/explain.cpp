@@ -254,7 +254,8 @@ std::vector<UnverifiedGroup> unverified_groups(const Ledger& ledger) {
   std::vector<UnverifiedGroup> groups;
   for (auto& [cause, group] : by_cause) {
     std::ranges::sort(group.messages);
-    group.messages.erase(std::ranges::unique(group.messages).begin(), group.messages.end());
+    group.messages.erase(std::unique(group.messages.begin(), group.messages.end()),
+                         group.messages.end());
     groups.push_back(std::move(group));
   }
   return groups;

@@ -116,6 +116,11 @@ def test_a_spoilt_ledger_is_refused_with_its_cause(gate, real, spoil, cause):
     assert cause in text
 
 
+def test_an_error_names_its_line(gate):
+    text = json.dumps({"runner": "a\n\nb", "version": 7}, indent=0)
+    assert gate(BAD_INPUT, text).startswith("part0.json:3:12:")
+
+
 def test_a_ledger_may_have_been_through_other_tools(gate, real):
     ledger = real()
     ledger["results"].reverse()
@@ -296,7 +301,10 @@ def test_a_bad_policy_is_refused_with_its_place(gate, real, policy):
         ([SOUND[0] | {"id": "renamed"}], "removed"),
         ([SOUND[0] | {"witnesses": [{"in": 5}]}], "weakened"),
         ([SOUND[0] | {"domain": {"min": -7, "max": 5}}], "weakened"),
-        ([widening("a", WRONG, witnesses=SOUND[0]["witnesses"], known_failure=MARK)], "known_failure"),
+        (
+            [widening("a", WRONG, witnesses=SOUND[0]["witnesses"], known_failure=MARK)],
+            "known_failure",
+        ),
     ],
 )
 def test_a_regression_from_the_baseline_is_red_unless_accepted(gate, real, first, change):

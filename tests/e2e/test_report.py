@@ -109,7 +109,9 @@ def test_users_text_stays_text(report, real):
     ledger = awkward(real(MIXED))
     text = report("text", ledger)
     assert not re.search(r"\x1b|##\[|^\s*::", text, re.M)
-    names = [t.get("name") for t in ElementTree.fromstring(report("junit", ledger)).iter("testcase")]
+    names = [
+        t.get("name") for t in ElementTree.fromstring(report("junit", ledger)).iter("testcase")
+    ]
     assert AWKWARD.replace("\x1b", "\\x1b") in names
     prose = re.sub(r"(?ms)^  (`{3,})text$.*?^  \1$", "", report("markdown", ledger))
     assert not re.search(r"<img|</script|(?<!\\)[`\[]|\*b\*", prose)
@@ -153,7 +155,7 @@ def test_the_page_marks_wrong_bits_and_keeps_text_as_text(report, browse, real):
                 images: document.images.length,
                 output: document.querySelector("details pre").textContent,
                 matrix: [...document.querySelectorAll(".matrix a")].map(
-                    a => [a.dataset.from, a.dataset.to, a.parentNode.className, a.textContent])};""",
+                    a => [a.dataset.from, a.dataset.to, a.parentNode.className, a.text])};""",
     )
     assert seen == {
         "fields": [
