@@ -11,10 +11,7 @@ target_include_directories(convcheck_oracle INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/oracle> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # The batch header passes vectors only to inlined functions, so GCC's note on their ABI is moot.
 target_compile_options(convcheck_oracle INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-psabi>)
-install(DIRECTORY oracle/convcheck TYPE INCLUDE)
-install(TARGETS convcheck_oracle EXPORT convcheck)
-install(EXPORT convcheck NAMESPACE convcheck:: FILE convcheck-config.cmake
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/cmake/convcheck)
+include(cmake/convcheck-tests.cmake)
 
 # A project that fetches this one gets the oracle alone, and needs none of the tool's libraries.
 if(NOT PROJECT_IS_TOP_LEVEL)
@@ -37,6 +34,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_compile_options(-Wall -Wextra -Wshadow -Werror=switch -Wno-missing-field-initializers)
 
 add_subdirectory(src)
+include(cmake/packages.cmake)
 if(CONVCHECK_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -64,4 +64,3 @@ target_link_libraries(all_stages INTERFACE ${stages})
 target_link_libraries(convcheck PRIVATE all_stages CLI11::CLI11)
 # One file that copies to a GPU runner, whatever C++ library it has.
 target_link_options(convcheck PRIVATE -static-libstdc++ -static-libgcc)
-install(TARGETS convcheck)
