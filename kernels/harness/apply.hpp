@@ -22,15 +22,6 @@ CONVCHECK_TARGET void apply(const Launch& launch, u32 thread, u32 threads) {
   }
 }
 
-// Recursion, because a compiler may decline to unroll a loop.
-template <class Subject, int Calls>
-CONVCHECK_TARGET void convert_constants(const Launch& launch) {
-  using Call = Frame<Subject>;
-  if constexpr (Calls > 1) convert_constants<Subject, Calls - 1>(launch);
-  Call::call_in_view(Subject::constants() + (Calls - 1) * Call::operands,
-                     launch.out + (Calls - 1) * Call::dst_words);
-}
-
 // Converts operands that are known at compile time, and leaves each call's `dst`.
 template <class Subject>
 CONVCHECK_TARGET void constants(const Launch& launch, u32 thread, u32 /*threads*/) {
@@ -40,7 +31,11 @@ CONVCHECK_TARGET void constants(const Launch& launch, u32 thread, u32 /*threads*
   // mixture. This result is then overwritten.
   Call::call_in_view(Subject::constants() + thread * Call::operands,
                      launch.out + thread * Call::dst_words);
-  convert_constants<Subject, Subject::constant_calls>(launch);
+  CONVCHECK_UNROLL_WHOLLY
+  for (int call = 0; call < Subject::constant_calls; ++call) {
+    Call::call_in_view(Subject::constants() + call * Call::operands,
+                       launch.out + call * Call::dst_words);
+  }
 }
 
 }  // namespace convcheck

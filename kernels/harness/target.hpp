@@ -17,6 +17,7 @@ namespace convcheck {
 #define CONVCHECK_TARGET __device__ __forceinline__
 #define CONVCHECK_OUT_OF_LINE __device__ __noinline__
 #define CONVCHECK_CONSTANT static __device__ constexpr
+#define CONVCHECK_UNROLL_WHOLLY _Pragma("unroll")
 #define CONVCHECK_UNROLL_HOT _Pragma("unroll 3")  // A fast loop runs 3 * 341 times.
 
 // Blocks are numbered backwards: the slow NaN spans come last, and should not finish last.
@@ -26,7 +27,9 @@ namespace convcheck {
              gridDim.x * blockDim.x);                                         \
   }
 
-CONVCHECK_TARGET void copy_word(void* to, const void* from) { memcpy(to, from, sizeof(u32)); }
+CONVCHECK_TARGET void copy_word(void* to, const void* from) {
+  memcpy(__builtin_assume_aligned(to, 4), __builtin_assume_aligned(from, 4), sizeof(u32));
+}
 
 // The compiler must forget the value, and may not drop or hoist what uses it.
 CONVCHECK_TARGET u32 opaque(u32 word) {
@@ -53,6 +56,7 @@ CONVCHECK_TARGET void add_together(u64& sum, u64 term) {
 #define CONVCHECK_TARGET inline __attribute__((always_inline))
 #define CONVCHECK_OUT_OF_LINE __attribute__((noinline))
 #define CONVCHECK_CONSTANT static constexpr
+#define CONVCHECK_UNROLL_WHOLLY _Pragma("GCC unroll 1024")
 #define CONVCHECK_UNROLL_HOT
 
 #define CONVCHECK_ENTRY(name, function)                                          \
