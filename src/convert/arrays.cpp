@@ -144,7 +144,7 @@ class InputArray {
   std::size_t data_at_ = 0;
 };
 
-std::vector<u32> read_random(const Request& request, const std::string& path,
+std::vector<u32> read_random(const ConvertRequest& request, const std::string& path,
                              const InputArray& input) {
   if (request.random_bits == 0) return {};
   if (path.empty()) {
@@ -178,7 +178,7 @@ void append_elements(std::string& out, const Format& format, const u64* codes, s
 
 }  // namespace
 
-void convert_array(const Request& request, const ConvertOptions& options) {
+void convert_array(const ConvertRequest& request, const ConvertOptions& options) {
   const Format& to = target(request.conversion);
   const InputArray input(options.input, request.conversion.from);
   const std::vector<u32> random = read_random(request, options.random, input);

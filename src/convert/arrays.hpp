@@ -6,6 +6,6 @@
 namespace convcheck {
 
 // Writes nothing unless the whole input is good.
-void convert_array(const Request& request, const ConvertOptions& options);
+void convert_array(const ConvertRequest& request, const ConvertOptions& options);
 
 }  // namespace convcheck

@@ -19,7 +19,7 @@ void append_pattern_line(std::string& out, const Format& format, u64 code) {
   out.append(text, end + 1 - text);
 }
 
-Calculator pair_calculator(const Request& request, bool bits) {
+Calculator pair_calculator(const ConvertRequest& request, bool bits) {
   const auto answer = [request, bits](std::span<const std::string_view> words, std::string& out) {
     const Conversion& conversion = request.conversion;
     const u64 code = parse_value(conversion.from, words[0]);

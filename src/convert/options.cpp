@@ -65,7 +65,7 @@ Step final_step(const Format& from, const ConvertOptions& options) {
 
 }  // namespace
 
-Request read_request(const ConvertOptions& options) {
+ConvertRequest read_request(const ConvertOptions& options) {
   if (options.from.empty() || options.to.empty()) {
     throw InputError("say what to convert: --from FORMAT and --to FORMAT, or --ptx FORM");
   }

@@ -27,16 +27,16 @@ struct ConvertOptions {
 };
 
 // A conversion, and how many random bits each value takes: none unless it is stochastic.
-struct Request {
+struct ConvertRequest {
   Conversion conversion;
   int random_bits = 0;
 };
 
 // Throws InputError with the cause alone.
-Request read_request(const ConvertOptions& options);
+ConvertRequest read_request(const ConvertOptions& options);
 
 // `bits` as the oracle takes them, in the top of a word. As in a case, higher bits are ignored.
-constexpr u32 aligned_random(const Request& request, u32 bits) {
+constexpr u32 aligned_random(const ConvertRequest& request, u32 bits) {
   return shift_left(bits, 32 - request.random_bits);
 }
 
