@@ -72,6 +72,7 @@ struct Frame {
   }
 
   // Calls the subject on `in`. `out` takes the result's words, and `after` the operands'.
+  template <bool Fenced = true>
   CONVCHECK_TARGET void call(const u32* in, u32 poison, Result& dst, u32* out, u32* after) {
     CONVCHECK_UNROLL
     for (int i = 0; i < operands; ++i) {
@@ -80,10 +81,9 @@ struct Frame {
     }
     CONVCHECK_UNROLL
     for (int i = 0; i < dst_words; ++i) dst.set(i, poison);
-    barrier(this);
-    barrier(&dst);
+    if constexpr (Fenced) fence(dst);
     Subject::call(src.data(), dst.data(), rbits);
-    barrier(this);
+    if constexpr (Fenced) barrier(this);
     CONVCHECK_UNROLL
     for (int i = 0; i < dst_words; ++i) out[i] = dst.get(i);
     CONVCHECK_UNROLL
@@ -92,6 +92,11 @@ struct Frame {
       copy_word(&word, operand(i));
       after[i] = word;
     }
+  }
+
+  CONVCHECK_TARGET void fence(Result& dst) {
+    barrier(this);
+    barrier(&dst);
   }
 
   CONVCHECK_TARGET void set_guards(Result& dst, u32 poison) {

@@ -40,7 +40,7 @@ class SpanRunner {
   CONVCHECK_TARGET const Run<Word>& run_of(int lane) const { return runs_[lane]; }
 
   // False if the domain leaves the call out.
-  template <bool MindDomain>
+  template <bool MindDomain, bool Fenced = true>
   CONVCHECK_TARGET bool observe(u32 step, Observation& seen) {
     if (!make_operands<MindDomain>(runs_, step, seen.codes, seen.operands)) return false;
     Word subject_codes[lanes];
@@ -51,7 +51,7 @@ class SpanRunner {
       write_operands(Subject::contract(), subject_operands_, given);
     }
     u32 after[Call::operands];
-    frame_.call(given, poison_, dst_, seen.dst, after);
+    frame_.template call<Fenced>(given, poison_, dst_, seen.dst, after);
     seen.changed_operand_bits = 0;
     CONVCHECK_UNROLL
     for (int i = 0; i < Call::operands; ++i) {
@@ -59,6 +59,8 @@ class SpanRunner {
     }
     return true;
   }
+
+  CONVCHECK_TARGET void fence() { frame_.fence(dst_); }
 
   // Since the last time it was asked.
   CONVCHECK_TARGET bool guards_were_damaged() {
@@ -73,7 +75,10 @@ class SpanRunner {
                                       u32* operands) const {
     CONVCHECK_UNROLL
     for (int lane = 0; lane < lanes; ++lane) {
-      codes[lane] = lane_code(Subject::contract(), runs[lane], lane, step);
+      // Said again, because a host compiler forgets it at a barrier.
+      constexpr bool shifts = sweep_kind(Subject::contract()) == SweepKind::directed;
+      const Run<Word> run{runs[lane].base, shifts ? runs[lane].shift : 0};
+      codes[lane] = lane_code(Subject::contract(), run, lane, step);
     }
     if constexpr (MindDomain) {
       if (!keep_to_domain(Subject::contract(), codes)) return false;

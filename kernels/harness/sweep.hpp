@@ -120,17 +120,21 @@ class Sweeper {
     return Verdict::not_tried;
   }
 
-  // The fast loops. The subject converts every input; only the oracle saves work.
-  template <bool Straight>
-  CONVCHECK_TARGET Verdict compare_rest(const Course<Word>* courses) {
+  struct Differences {
     u32 wrong_bits[Call::dst_words] = {};
     u32 changed_bits = 0;
-    u32 step = 1;
+    u32 calls = 0;
+  };
+
+  // The fast loops. The subject converts every input; only the oracle saves work.
+  template <bool Straight, u32 First, u32 End>
+  CONVCHECK_TARGET void compare_steps(const Course<Word>* courses, Differences& sum) {
+    u32 step = First;
     CONVCHECK_UNROLL_HOT
-    for (; step < span_length; ++step) {
+    for (; step < End; ++step) {
       Observation seen;
-      runner_.template observe<false>(step, seen);
-      changed_bits |= seen.changed_operand_bits;
+      runner_.template observe<false, !on_host>(step, seen);
+      sum.changed_bits |= seen.changed_operand_bits;
       u32 want[Call::dst_words] = {};
       CONVCHECK_UNROLL
       for (int lane = 0; lane < lanes; ++lane) {
@@ -139,13 +143,30 @@ class Sweeper {
         write_field(want, Subject::contract().lanes[lane].dst_at, result_bits, result);
       }
       CONVCHECK_UNROLL
-      for (int i = 0; i < Call::dst_words; ++i) wrong_bits[i] |= seen.dst[i] ^ want[i];
+      for (int i = 0; i < Call::dst_words; ++i) sum.wrong_bits[i] |= seen.dst[i] ^ want[i];
     }
-    bool flagged = runner_.guards_were_damaged() || changed_bits != 0;
+    sum.calls += step - First;
+  }
+
+  template <bool Straight>
+  CONVCHECK_TARGET Verdict compare_rest(const Course<Word>* courses) {
+    Differences sum;
+    if constexpr (on_host) {
+      // At -O2, GCC vectorises only a loop of round length.
+      runner_.fence();
+      compare_steps<Straight, 1, 16>(courses, sum);
+      compare_steps<Straight, 16, span_length>(courses, sum);
+      runner_.fence();
+    } else {
+      compare_steps<Straight, 1, span_length>(courses, sum);
+    }
+    bool flagged = runner_.guards_were_damaged() || sum.changed_bits != 0;
     CONVCHECK_UNROLL
-    for (int lane = 0; lane < lanes; ++lane) flagged = flagged || result_of(wrong_bits, lane) != 0;
+    for (int lane = 0; lane < lanes; ++lane) {
+      flagged = flagged || result_of(sum.wrong_bits, lane) != 0;
+    }
     if (flagged) return Verdict::flagged;
-    tally_.calls += step - 1;
+    tally_.calls += sum.calls;
     return Verdict::holds;
   }
 

@@ -14,6 +14,8 @@ namespace convcheck {
 
 #ifdef CONVCHECK_FOR_GPU
 
+inline constexpr bool on_host = false;
+
 #define CONVCHECK_TARGET __device__ __forceinline__
 #define CONVCHECK_OUT_OF_LINE __device__ __noinline__
 #define CONVCHECK_CONSTANT static __device__ constexpr
@@ -52,6 +54,9 @@ CONVCHECK_TARGET void add_together(u64& sum, u64 term) {
 }
 
 #else
+
+// Here a barrier costs a trip through memory, so a fast loop has one at each end and none inside.
+inline constexpr bool on_host = true;
 
 #define CONVCHECK_TARGET inline __attribute__((always_inline))
 #define CONVCHECK_OUT_OF_LINE __attribute__((noinline))
