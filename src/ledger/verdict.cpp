@@ -26,7 +26,9 @@ bool run_is_verified(const Ledger& ledger) {
 RowVerdict verdict_of(const Row& row) {
   switch (row.status) {
     case Status::unverified: return RowVerdict::unverified;
-    case Status::fail: return row.known ? RowVerdict::known_failure : RowVerdict::failure;
+    case Status::fail:
+      if (!row.known) return RowVerdict::failure;
+      return row.reason == Reason::none ? RowVerdict::known_failure : RowVerdict::unverified;
     case Status::pass: break;
   }
   if (!row.findings.empty() || (row.mismatches | row.clobbers | row.overruns) != 0) {

@@ -306,10 +306,10 @@ class Scheduler {
     const Job& job = plan_.jobs[index];
     row.findings.insert(row.findings.end(), pattern_faults_[index].begin(),
                         pattern_faults_[index].end());
+    // A row that could not run keeps its reason, so that a known build failure verifies nothing.
     if (!row.findings.empty()) {
       if (row.reason != Reason::none) row.message.clear();
       row.status = Status::fail;
-      row.reason = Reason::none;
     }
     --unfinished_;
     if (can_run(job)) --pools_[job.device].unfinished_jobs;
