@@ -7,7 +7,12 @@
 
 namespace convcheck {
 
-// The subject may use any type on these words, so the harness only copies them.
+// The subject may use any type on its arrays. Under NVVM, memcpy would go a byte at a time.
+CONVCHECK_TARGET void copy_word(void* to, const void* from) {
+  using AnyWord __attribute__((may_alias)) = u32;
+  *static_cast<AnyWord*>(to) = *static_cast<const AnyWord*>(from);
+}
+
 template <int Words>
 struct alignas(32) Guarded {
   static constexpr int size = guarded_words(Words);

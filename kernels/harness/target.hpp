@@ -29,10 +29,6 @@ inline constexpr bool on_host = false;
              gridDim.x * blockDim.x);                                         \
   }
 
-CONVCHECK_TARGET void copy_word(void* to, const void* from) {
-  memcpy(__builtin_assume_aligned(to, 4), __builtin_assume_aligned(from, 4), sizeof(u32));
-}
-
 // The compiler must forget the value, and may not drop or hoist what uses it.
 CONVCHECK_TARGET u32 opaque(u32 word) {
   asm volatile("" : "+r"(word));
@@ -69,10 +65,6 @@ inline constexpr bool on_host = true;
       convcheck::Launch launch, convcheck::u32 thread, convcheck::u32 threads) { \
     function(launch, thread, threads);                                           \
   }
-
-CONVCHECK_TARGET void copy_word(void* to, const void* from) {
-  __builtin_memcpy(to, from, sizeof(u32));
-}
 
 // On the host the barrier alone hides the operands.
 CONVCHECK_TARGET u32 opaque(u32 word) { return word; }

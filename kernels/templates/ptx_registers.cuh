@@ -13,8 +13,9 @@ CONVCHECK_INLINE Register load(const convcheck::u32* words, int index) {
 }
 
 template <class Register>
-CONVCHECK_INLINE void store(convcheck::u32* words, Register value) {
-  words[0] = static_cast<b32>(value);
+CONVCHECK_TARGET void store(convcheck::u32* words, Register value) {
+  // In a register of its own: see compiler/low-word-of-f64 in cases/compiler.json.
+  words[0] = convcheck::opaque(static_cast<b32>(value));
   if constexpr (sizeof value == sizeof(b64)) words[1] = static_cast<b32>(value >> 32);
 }
 
