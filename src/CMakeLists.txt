@@ -6,7 +6,7 @@ find_library(XXHASH_LIBRARY libxxhash.a REQUIRED)
 
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/oracle/* ${PROJECT_SOURCE_DIR}/kernels/* ${PROJECT_SOURCE_DIR}/cases/*
-     */templates/*)
+     ${PROJECT_SOURCE_DIR}/python/*.py */templates/*)
 list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
 add_custom_command(
   OUTPUT embedded.cpp
@@ -53,7 +53,8 @@ add_stage(inputs cases)
 add_stage(judge inputs text)
 add_stage(build inputs ${CMAKE_DL_LIBS})
 add_stage(device build)
-add_stage(run device judge ledger)
+add_stage(arrays device judge)
+add_stage(run arrays judge ledger)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(convcheck ${cli_sources})

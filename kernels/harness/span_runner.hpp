@@ -3,6 +3,7 @@
 #pragma once
 
 #include "harness/frame.hpp"
+#include "harness/span_arrays.hpp"
 
 namespace convcheck {
 
@@ -20,7 +21,9 @@ class SpanRunner {
   };
 
   CONVCHECK_TARGET SpanRunner(const Launch& launch, u32 span)
-      : span_(span), poison_(span % 2 == 0 ? launch.poison : ~launch.poison) {
+      : arrays_(launch, span),
+        span_(span),
+        poison_(span % 2 == 0 ? launch.poison : ~launch.poison) {
     CONVCHECK_UNROLL
     for (int lane = 0; lane < lanes; ++lane) {
       runs_[lane] = lane_run<Word>(Subject::contract(), span + launch.checker_zero, lane);
@@ -43,6 +46,36 @@ class SpanRunner {
   template <bool MindDomain, bool Fenced = true>
   CONVCHECK_TARGET bool observe(u32 step, Observation& seen) {
     if (!make_operands<MindDomain>(runs_, step, seen.codes, seen.operands)) return false;
+    if constexpr (works_on_arrays<Subject>) {
+      seen.changed_operand_bits = arrays_.load<Subject>(step, seen.operands, seen.dst);
+    } else {
+      call_subject<MindDomain, Fenced>(step, seen);
+    }
+    return true;
+  }
+
+  // A call that the domain leaves out still has its place in an array, with an input from inside.
+  CONVCHECK_TARGET void store_operands(u32 step) const {
+    Word codes[lanes];
+    u32 operands[Call::operands];
+    if (!make_operands<Subject::contract().domain.bounded>(runs_, step, codes, operands)) {
+      pack_operands(Subject::contract(), codes, 0, operands);
+    }
+    arrays_.store<Subject>(step, operands);
+  }
+
+  CONVCHECK_TARGET void fence() { frame_.fence(dst_); }
+
+  // Since the last time it was asked.
+  CONVCHECK_TARGET bool guards_were_damaged() {
+    if (frame_.damage(dst_, poison_) == 0) return false;
+    frame_.set_guards(dst_, poison_);
+    return true;
+  }
+
+ private:
+  template <bool MindDomain, bool Fenced>
+  CONVCHECK_TARGET void call_subject(u32 step, Observation& seen) {
     Word subject_codes[lanes];
     u32 given[Call::operands];
     make_operands<MindDomain>(subject_runs_, step, subject_codes, given);
@@ -57,19 +90,8 @@ class SpanRunner {
     for (int i = 0; i < Call::operands; ++i) {
       seen.changed_operand_bits |= after[i] ^ seen.operands[i];
     }
-    return true;
   }
 
-  CONVCHECK_TARGET void fence() { frame_.fence(dst_); }
-
-  // Since the last time it was asked.
-  CONVCHECK_TARGET bool guards_were_damaged() {
-    if (frame_.damage(dst_, poison_) == 0) return false;
-    frame_.set_guards(dst_, poison_);
-    return true;
-  }
-
- private:
   template <bool MindDomain>
   CONVCHECK_TARGET bool make_operands(const Run<Word>* runs, u32 step, Word* codes,
                                       u32* operands) const {
@@ -88,6 +110,7 @@ class SpanRunner {
     return true;
   }
 
+  SpanInArrays arrays_;
   Call frame_;
   typename Call::Result dst_;
   Run<Word> runs_[lanes];

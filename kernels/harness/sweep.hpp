@@ -259,7 +259,7 @@ template <class Subject>
 CONVCHECK_TARGET void sweep(const Launch& launch, u32 thread, u32 threads) {
   Tally own;
   for (u32 span = thread; span < launch.count; span += threads) {
-    Sweeper<Subject>(launch, span, own).check_span();
+    Sweeper<Subject>(launch, launch.arrays.first_span + span, own).check_span();
   }
   Tally& shared = reinterpret_cast<Tally*>(launch.out)[thread / 32 % tally_slots];
   add_together(shared.calls, own.calls);

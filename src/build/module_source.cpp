@@ -13,7 +13,7 @@ namespace convcheck {
 namespace {
 
 std::string_view entry_word(Entry entry) {
-  constexpr std::array<std::string_view, 5> names{"apply", "constants", "sweep", "audit", "probe"};
+  constexpr std::array<std::string_view, 6> names{"apply", "constants", "sweep", "audit", "fill", "probe"};
   return names.at(static_cast<size_t>(entry));
 }
 
@@ -105,6 +105,13 @@ std::string subject_source(const ModuleSubject& subject, size_t number) {
   for (const Entry entry : subject.entries) {
     entries +=
         fill_template("entry.cu.in", fmt::arg("entry", entry_word(entry)), fmt::arg("n", number));
+  }
+  if (const Subject& stated = subject.subject_case->subject; takes_arrays(stated)) {
+    if (entries.empty()) return {};
+    return fill_template("arrays.cu.in", fmt::arg("n", number),
+                         fmt::arg("contract", initialiser(subject.subject_case->contract)),
+                         fmt::arg("src_bits", stated.array.rules.src_bits),
+                         fmt::arg("dst_bits", stated.array.rules.dst_bits), fmt::arg("entries", entries));
   }
   const Code& code = *subject.code;
   const Calls constants = constant_calls(*subject.subject_case);

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cases/array_subject.hpp"
 #include "harness/contract.hpp"
 #include "ledger/vocabulary.hpp"
 
@@ -49,7 +50,7 @@ inline std::string element_type(const std::string& stated) {
   return stated.empty() ? "convcheck::u32" : stated;
 }
 
-enum class SubjectKind { stock, ptx, body };
+enum class SubjectKind { stock, ptx, body, kernel, python };
 
 struct Subject {
   SubjectKind kind = SubjectKind::stock;  // `stock`: the toolkit's or the host's own routine.
@@ -58,7 +59,12 @@ struct Subject {
   std::vector<std::string> stated_include_dirs;  // As written.
   std::vector<CodePattern> emits;
   std::vector<CodePattern> forbids;
+  ArraySubject array;  // For `kernel` and `python`, whose `code` names their file as its include.
 };
+
+inline bool takes_arrays(const Subject& subject) {
+  return subject.kind == SubjectKind::kernel || subject.kind == SubjectKind::python;
+}
 
 struct KnownFailure {
   std::string reason;

@@ -155,6 +155,32 @@ void add_patterns(ObjectText& object, const Subject& subject) {
   object.add_array("emits", subject.emits, write).add_array("forbids", subject.forbids, write);
 }
 
+void add_array_subject(ObjectText& keys, const Subject& subject) {
+  const ArraySubject& array = subject.array;
+  const ArrayRules& rules = array.rules;
+  const auto add_count = [&](std::string_view key, u64 count, u64 usual) {
+    if (count != usual) keys.add(key, std::to_string(count));
+  };
+  if (subject.kind == SubjectKind::python) {
+    keys.add_string("python", array.file + ':' + array.name).add_string("array", word(array.framework));
+    if (rules.contiguous) keys.add("contiguous", "true");
+    if (rules.has_rows) keys.add("rows", "true");
+  } else {
+    keys.add_string("kernel", array.name)
+        .add_string("source", array.file)
+        .add_array("args", array.args, term_json)
+        .add_array("grid", array.grid, term_json)
+        .add_array("block", array.block, [](u32 size) { return std::to_string(size); })
+        .add_array("include_dirs", subject.stated_include_dirs, json_string)
+        .add_array("flags", subject.code.flags, json_string);
+    add_count("shared_bytes", array.shared_bytes, 0);
+  }
+  add_count("align", rules.align, 0);
+  add_count("multiple_of", rules.multiple_of, 1);
+  add_count("min_length", rules.min_length, 0);
+  add_count("large", rules.large, 0);
+}
+
 void add_means(ObjectText& object, const Case& subject_case) {
   object.add_array("constants", subject_case.constants,
                    pattern_writer(subject_case.contract.conversion.from));
@@ -165,6 +191,8 @@ void add_means(ObjectText& object, const Case& subject_case) {
   switch (subject.kind) {
     case SubjectKind::stock: break;
     case SubjectKind::ptx: keys.add_string("ptx", subject.ptx); break;
+    case SubjectKind::kernel:
+    case SubjectKind::python: add_array_subject(keys, subject); break;
     case SubjectKind::body:
       keys.add("body", json_string(code.body))
           .add_string("src_type", code.src_type)

@@ -78,7 +78,7 @@ CaseEntry describe(const Case& subject_case) {
   if (!subject_case.known_failures.empty()) {
     entry.known_failures = short_hash(known_failures_json(subject_case));
   }
-  if (subject_case.subject.kind == SubjectKind::body) {
+  if (subject_case.subject.kind == SubjectKind::body || takes_arrays(subject_case.subject)) {
     for (const auto& [path, hash] : scan_sources(subject_case.subject.code).hashes) {
       entry.sources[source_name(path, subject_case.subject)] = hash;
     }

@@ -116,8 +116,8 @@ void read_adjustment(const JsonValue& entry, SubjectKind kind, Contract& contrac
     } else if (member.key == "zero_point") {
       read_zero_point(member, contract);
     }
-    if (kind != SubjectKind::body && run_time_words(contract) != 0) {
-      member.fail_at_key(in_quotes(member.key) + R"( is passed at run time, and only to a "body")",
+    if ((kind == SubjectKind::stock || kind == SubjectKind::ptx) && run_time_words(contract) != 0) {
+      member.fail_at_key(in_quotes(member.key) + R"( is passed at run time, and only to code of your own)",
                          "give the case a body that reads it by that name");
     }
     if ((kind == SubjectKind::stock || kind == SubjectKind::ptx) && adjusts(contract.adjustment)) {

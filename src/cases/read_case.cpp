@@ -22,17 +22,33 @@ std::string read_id(const JsonValue& value) {
   return id;
 }
 
+// The word for a subject that runs on one kind of device alone; empty if it can run on this one.
+std::string_view barred_subject(const Subject& subject, DeviceKind device) {
+  const bool on_cpu = device == DeviceKind::cpu;
+  switch (subject.kind) {
+    case SubjectKind::stock:
+    case SubjectKind::body: return "";
+    case SubjectKind::ptx: return on_cpu ? "ptx" : "";
+    case SubjectKind::kernel: return on_cpu ? "kernel" : "";
+    case SubjectKind::python: break;
+  }
+  const Framework barred = on_cpu ? Framework::cupy : Framework::numpy;
+  return subject.array.framework == barred ? word(barred) : "";
+}
+
 std::vector<DeviceKind> read_devices(const JsonValue* stated, const Subject& subject) {
   const bool checks_ptx = !subject.emits.empty() || !subject.forbids.empty();
   if (stated == nullptr) {
+    if (!barred_subject(subject, DeviceKind::cuda).empty()) return {DeviceKind::cpu};
     if (subject.kind != SubjectKind::stock || checks_ptx) return {DeviceKind::cuda};
     return {DeviceKind::cpu, DeviceKind::cuda};
   }
   std::vector<DeviceKind> on;
   for (const JsonValue& name : stated->one_or_many()) {
     on.push_back(read_word<DeviceKind>(name));
-    if (on.back() == DeviceKind::cpu && subject.kind == SubjectKind::ptx) {
-      name.fail("a ptx subject cannot run on cpu", R"(use "on": ["cuda"])");
+    if (const std::string_view barred = barred_subject(subject, on.back()); !barred.empty()) {
+      name.fail(fmt::format("a {} subject cannot run on {}", barred, word(on.back())),
+                fmt::format(R"(use "on": ["{}"])", on.back() == DeviceKind::cpu ? "cuda" : "cpu"));
     }
   }
   if (on.empty()) stated->fail("the case would run nowhere", R"(list "cpu", "cuda" or both)");
@@ -94,6 +110,7 @@ Case read_case(const JsonValue& entry, const std::filesystem::path& folder) {
   }
   result.contract = form ? read_contract(entry, *form) : read_contract(entry);
   read_adjustment(entry, result.subject.kind, result.contract);
+  if (takes_arrays(result.subject)) read_arrays(entry, result);
   result.on = read_devices(entry.find("on"), result.subject);
   result.arch = read_architectures(entry.find("arch"), form);
   if (const JsonValue* list = entry.find("witnesses")) {

@@ -9,10 +9,34 @@ namespace convcheck {
 namespace {
 
 // Each of these keys names a kind of subject.
-constexpr auto subject_kind_keys = std::to_array<std::string_view>({"ptx", "body"});
+constexpr auto subject_kind_keys =
+    std::to_array<std::string_view>({"ptx", "body", "kernel", "python"});
 // These belong to `body`.
 constexpr auto code_keys = std::to_array<std::string_view>(
     {"include", "include_dirs", "preamble", "flags", "compiler", "src_type", "dst_type"});
+
+constexpr auto kernel_keys = std::to_array<std::string_view>(
+    {"kernel", "source", "args", "grid", "block", "shared_bytes", "include_dirs", "flags", "emits",
+     "forbids", "align", "multiple_of", "min_length", "large"});
+constexpr auto python_keys = std::to_array<std::string_view>(
+    {"python", "array", "align", "multiple_of", "min_length", "large", "contiguous", "rows"});
+
+// None unless this kind of subject takes arrays.
+std::span<const std::string_view> array_keys(const JsonValue* kind) {
+  if (kind != nullptr && kind->key == "kernel") return kernel_keys;
+  if (kind != nullptr && kind->key == "python") return python_keys;
+  return {};
+}
+
+// A key that no other kind has.
+const JsonValue* find_array_key(const JsonValue& subject) {
+  for (const JsonValue& member : subject.members()) {
+    const auto among = [&](const auto& keys) { return std::ranges::count(keys, member.key) != 0; };
+    const bool is_shared = among(code_keys) || member.key == "emits" || member.key == "forbids";
+    if (!is_shared && (among(kernel_keys) || among(python_keys))) return &member;
+  }
+  return nullptr;
+}
 
 const JsonValue* find_subject_kind(const JsonValue& subject) {
   const JsonValue* kind = nullptr;
@@ -107,6 +131,10 @@ std::span<const std::string_view> subject_keys() {
     std::vector<std::string_view> keys{"emits", "forbids"};
     for (const std::string_view key : subject_kind_keys) keys.push_back(key);
     for (const std::string_view key : code_keys) keys.push_back(key);
+    std::ranges::copy(kernel_keys, std::back_inserter(keys));
+    std::ranges::copy(python_keys, std::back_inserter(keys));
+    std::ranges::sort(keys);
+    keys.erase(std::ranges::unique(keys).begin(), keys.end());
     return keys;
   }();
   return all;
@@ -117,17 +145,35 @@ bool same_subject_kind(const JsonValue& subject, const JsonValue& defaults) {
   const JsonValue* shared = find_subject_kind(defaults);
   if (own == nullptr) return true;
   if (shared != nullptr) return own->key == shared->key;
+  const auto all_among = [&](std::span<const std::string_view> keys) {
+    return std::ranges::all_of(defaults.members(), [&](const JsonValue& member) {
+      return std::ranges::find(keys, member.key) != keys.end();
+    });
+  };
+  // Defaults with no kind of their own belong to the kinds that know their keys.
+  if (!array_keys(own).empty()) return all_among(array_keys(own));
+  if (find_array_key(defaults) != nullptr) return false;
   return own->key == "body" ||
          std::ranges::none_of(code_keys, [&](auto key) { return defaults.find(key) != nullptr; });
 }
 
 Subject read_subject(const JsonValue& subject, const std::filesystem::path& folder,
                      std::optional<PtxForm>& form) {
-  subject.allow_keys(subject_keys());
+  const JsonValue* kind = find_subject_kind(subject);
+  subject.allow_keys(array_keys(kind).empty() ? subject_keys() : array_keys(kind));
+  if (const JsonValue* stray = find_array_key(subject);
+      stray != nullptr && array_keys(kind).empty()) {
+    stray->fail_at_key(in_quotes(stray->key) + R"( belongs to a "kernel" or a "python" subject)");
+  }
   Subject result;
   result.emits = read_patterns(subject, "emits");
   result.forbids = read_patterns(subject, "forbids");
-  const JsonValue* kind = find_subject_kind(subject);
+  if (kind != nullptr && !array_keys(kind).empty()) {
+    result.kind = kind->key == "kernel" ? SubjectKind::kernel : SubjectKind::python;
+    read_code(subject, folder, result);
+    read_array_names(subject, folder, result);
+    return result;
+  }
   if (kind != nullptr && kind->key == "body") {
     result.kind = SubjectKind::body;
     read_code(subject, folder, result);
@@ -146,8 +192,9 @@ Subject read_subject(const JsonValue& subject, const std::filesystem::path& fold
     result.ptx = form->name;
     result.code = ptx_code(*form);
   } else if (result.emits.empty() && result.forbids.empty()) {
-    subject.fail("the subject is empty",
-                 R"(give it "body" or "ptx", or remove it to check the toolkit's own routine)");
+    subject.fail(
+        "the subject is empty",
+        R"(give it "body", "ptx", "kernel" or "python", or remove it to check the toolkit's own routine)");
   }
   return result;
 }

@@ -61,6 +61,9 @@ void add_run(CLI::App& app, ExitCode& exit_code) {
   add_word_option(run, "--load", options.asked.load,
                   "ptx tests the driver's compiler, cubin the toolkit's");
   add_toolkit_option(run, options.toolkit);
+  run.add_option("--python", options.python,
+                 "The interpreter for Python subjects (default: python3)")
+      ->type_name("PROGRAM");
   run.add_option("--runner", options.runner,
                  "This machine's name in the ledger (default: its GPU models, else cpu)")
       ->type_name("NAME");

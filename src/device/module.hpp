@@ -12,18 +12,25 @@
 
 namespace convcheck {
 
-// The subject's fault. The process may be ruined, and takes no more work.
+// A process that may be ruined takes no more work.
+enum class Aftermath { ruined, sound };
+
+// The subject's fault.
 class SubjectFault : public std::runtime_error {
  public:
-  SubjectFault(FindingKind fault_kind, const std::string& message)
-      : std::runtime_error(message), kind(fault_kind) {}
+  SubjectFault(FindingKind fault_kind, const std::string& message,
+               Aftermath left = Aftermath::ruined)
+      : std::runtime_error(message), kind(fault_kind), aftermath(left) {}
   FindingKind kind;
+  Aftermath aftermath;
 };
 
 // The machine's fault, not the subject's: nothing was shown either way.
 class DeviceError : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit DeviceError(const std::string& message, Reason lack = Reason::device_error)
+      : std::runtime_error(message), reason(lack) {}
+  Reason reason;
 };
 
 struct Work {

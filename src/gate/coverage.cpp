@@ -18,6 +18,7 @@ bool blames_the_runner(Reason reason) {
   switch (reason) {
     case Reason::no_device:
     case Reason::no_compiler:
+    case Reason::no_framework:
     case Reason::device_error:
     case Reason::self_test_failed: return true;
     case Reason::none:

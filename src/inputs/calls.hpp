@@ -22,6 +22,9 @@ class Calls {
   // For the calls that are added from now on. At first, the contract's first setting.
   void set_operands(Operands operands) { run_time_ = operands; }
 
+  // A call of this contract, as operands() gives it.
+  void add_copy(const u32* operands) { words_.insert(words_.end(), operands, operands + stride_); }
+
   const Contract& contract() const { return *contract_; }
   size_t size() const { return words_.size() / stride_; }
   std::span<const u32> words(size_t first, size_t count) const {

@@ -88,6 +88,7 @@ struct Row {
   std::vector<Finding> findings;
   std::vector<Diagnosis> diagnosis;
   std::vector<Sample> samples;
+  std::map<std::string, std::string> frameworks;  // The versions that a Python subject ran under.
 };
 
 struct Shard {

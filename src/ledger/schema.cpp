@@ -307,6 +307,7 @@ std::span<const JsonField> fields_of<Row>() {
       field<&Row::overruns>("overruns"),
       field<&Row::statistical>("statistical"),
       field<&Row::subject>("subject"),
+      field<&Row::frameworks>("frameworks"),
       field<&Row::message>("message"),
       field<&Row::findings>("findings", written),
       field<&Row::diagnosis>("diagnosis", written),

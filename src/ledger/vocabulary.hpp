@@ -18,6 +18,7 @@ enum class Reason {
   no_device,
   needs_arch,
   no_compiler,
+  no_framework,  // Python, or a framework that the subject needs, is missing.
   no_subject,
   no_inputs,
   device_error,      // The device could not be started, or ran out of memory.
@@ -28,8 +29,9 @@ enum class FindingKind {
   value,
   clobber,
   overrun,
-  statistics,  // Opaque stochastic rounding is biased, or its lanes are correlated.
-  fp_state,    // The host's rounding mode or flush flags were left changed.
+  statistics,   // Opaque stochastic rounding is biased, or its lanes are correlated.
+  fp_state,     // The host's rounding mode or flush flags were left changed.
+  result_type,  // A Python function returned another dtype, shape or device than its case says.
   codegen,
   build,
   crash,
@@ -55,13 +57,13 @@ template <>
 inline constexpr auto words<Coverage> = std::to_array<std::string_view>({"none", "sampled",
                                                                          "exhaustive"});
 template <>
-inline constexpr auto words<Reason> =
-    std::to_array<std::string_view>({"none", "no_device", "needs_arch", "no_compiler", "no_subject",
-                                     "no_inputs", "device_error", "self_test_failed"});
+inline constexpr auto words<Reason> = std::to_array<std::string_view>(
+    {"none", "no_device", "needs_arch", "no_compiler", "no_framework", "no_subject", "no_inputs",
+     "device_error", "self_test_failed"});
 template <>
-inline constexpr auto words<FindingKind> =
-    std::to_array<std::string_view>({"value", "clobber", "overrun", "statistics", "fp_state",
-                                     "codegen", "build", "crash", "timeout", "checker"});
+inline constexpr auto words<FindingKind> = std::to_array<std::string_view>(
+    {"value", "clobber", "overrun", "statistics", "fp_state", "result_type", "codegen", "build",
+     "crash", "timeout", "checker"});
 
 template <class Enum>
 constexpr std::string_view word(Enum value) {

@@ -157,6 +157,7 @@ std::string_view reason_meaning(Reason reason) {
     case Reason::no_device: return "the device is not there";
     case Reason::needs_arch: return "the subject needs another GPU architecture";
     case Reason::no_compiler: return "no compiler was found that can build the subject";
+    case Reason::no_framework: return "Python, or a framework that the subject needs, is missing";
     case Reason::no_subject: return "there is no stock routine for the conversion";
     case Reason::no_inputs: return "no input was left to run";
     case Reason::device_error: return "the device could not be started, or ran out of memory";
@@ -203,6 +204,10 @@ std::string finding_heading(const Finding& finding) {
 std::string row_details(const CaseEntry& entry, const Row& row) {
   std::string text;
   if (!row.subject.empty() && row.subject != "body") text += "subject: " + row.subject + '\n';
+  for (const auto& [name, version] : row.frameworks) {
+    text +=
+        fmt::format("{} {}{}", name, version, name == row.frameworks.rbegin()->first ? "\n" : ", ");
+  }
   if (!row.message.empty()) text += row.message + '\n';
   for (const Finding* finding : shown_findings(row)) text += finding_text(entry, *finding);
   for (const Diagnosis& diagnosis : row.diagnosis) text += "diagnosis: " + diagnosis.text + '\n';

@@ -70,6 +70,13 @@ void check_constants(const Case& subject_case, LoadedSubject& subject, Row& row)
   }
 }
 
+void add_shape_faults(Judgement faults, Row& row) {
+  row.mismatches += faults.mismatches;
+  row.clobbers += faults.clobbers;
+  row.overruns += faults.overruns;
+  std::ranges::move(faults.findings, std::back_inserter(row.findings));
+}
+
 void audit_oracle(const Calls& calls, LoadedSubject& subject, Row& row) {
   const Contract& contract = calls.contract();
   const std::vector<u32> theirs = subject.audit(calls);
@@ -171,7 +178,10 @@ Row check_row(const Job& job, LoadedSubject& subject) {
     audit_oracle(directed.calls, subject, row);
     check_sweep(contract, subject, row);
   }
-  if (job.level != InputLevel::witnesses) check_constants(subject_case, subject, row);
+  if (job.level != InputLevel::witnesses) {
+    check_constants(subject_case, subject, row);
+    add_shape_faults(subject.check_shapes(directed.calls), row);
+  }
   // Every input is tried, but with only some of its random words or run-time operands.
   if (contract.random != RandomLayout::none || contract.scales.open || contract.zero_points.open)
     row.coverage = Coverage::sampled;

@@ -10,8 +10,9 @@
 
 #include <array>
 #include <csignal>
-#include <cstring>
 #include <system_error>
+
+#include "support/process.hpp"
 
 namespace convcheck {
 namespace {
@@ -96,10 +97,7 @@ int Child::reap() {
 std::string Child::obituary() {
   const int status = reap();
   read_output();
-  const std::string end =
-      WIFSIGNALED(status) ? fmt::format("the process died of signal {} ({})", WTERMSIG(status),
-                                        strsignal(WTERMSIG(status)))
-                          : fmt::format("the process exited with status {}", WEXITSTATUS(status));
+  const std::string end = "the process " + ending_text(status);
   return output_.empty() ? end : end + ", after printing:\n" + output_;
 }
 

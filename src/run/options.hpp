@@ -16,6 +16,7 @@ struct RunOptions {
   Shard shard;
   std::optional<double> timeout;  // Seconds for each row.
   std::filesystem::path toolkit;
+  std::string python;  // Empty for the one on PATH.
   std::string runner;
   std::string commit;
   int jobs = 1;

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <map>
 
+#include "arrays/kernel_image.hpp"
 #include "cases/arch.hpp"
 #include "cases/stock.hpp"
 #include "harness/spans.hpp"
+#include "support/process.hpp"
 
 namespace convcheck {
 namespace {
@@ -33,6 +35,11 @@ std::optional<std::vector<Arch>> choose_subject(Job& job, DeviceKind kind,
                                                 const Toolchain& toolchain) {
   const Case& subject_case = *job.subject_case;
   const Subject& subject = subject_case.subject;
+  if (takes_arrays(subject)) {  // Its module holds only the checker, and none of its code.
+    job.code.include_dirs = {embedded_root};
+    job.row.subject = subject.array.file + ':' + subject.array.name;
+    return subject_case.arch;
+  }
   if (subject.kind != SubjectKind::stock) {
     job.code = subject.code;
     job.row.subject = subject.kind == SubjectKind::ptx ? subject.ptx : "body";
@@ -129,6 +136,24 @@ void aim_at_gpu(Job& job, const std::vector<Arch>& needs, const DeviceEntry& gpu
                 arch};
 }
 
+// What a kernel or a Python function needs besides its checker.
+void find_array_tools(Job& job, const Setting& setting) {
+  const Toolchain& toolchain = setting.toolchain;
+  if (is_python(job)) {
+    if (!find_python(setting.options)) {
+      hold_back(job, Reason::no_framework,
+                fmt::format("{} was not found; name an interpreter with --python",
+                            setting.options.python.empty() ? "python3" : setting.options.python));
+    }
+    if (!can_run(job)) job.target.reset();
+  } else if (job.target && needs_nvcc(job.subject_case->subject.array, job.target->artifact) &&
+             (toolchain.nvcc.empty() || toolchain.host_compiler.empty())) {
+    hold_back(job, Reason::no_compiler,
+              missing_from_toolkit("nvcc, with a C++ compiler,", toolchain));
+    job.target.reset();
+  }
+}
+
 Job make_job(const Case& subject_case, size_t index, const DeviceEntry& device,
              const Setting& setting) {
   const InputLevel asked = setting.options.asked.inputs;
@@ -141,6 +166,7 @@ Job make_job(const Case& subject_case, size_t index, const DeviceEntry& device,
   const auto needs = choose_subject(job, device.kind, setting.toolchain);
   if (needs && device.kind == DeviceKind::cpu) aim_at_cpu(job, setting.toolchain);
   if (needs && device.kind == DeviceKind::cuda) aim_at_gpu(job, *needs, device, setting);
+  if (takes_arrays(subject_case.subject)) find_array_tools(job, setting);
   return job;
 }
 
@@ -154,6 +180,9 @@ std::string module_kind(const Job& job) {
     for (const auto& part : parts) (kind += '\0') += part;
     kind += '\1';
   };
+  const Subject& subject = job.subject_case->subject;
+  if (takes_arrays(subject))
+    return kind + (is_python(job) ? " python" : subject.array.path.string());
   add(job.code.include);
   add(job.code.flags);
   // With nothing to look for, the folders do not matter, and cases of many files can share.
@@ -189,6 +218,10 @@ void group_into_modules(Plan& plan, int workers) {
 }
 
 }  // namespace
+
+std::optional<std::filesystem::path> find_python(const RunOptions& options) {
+  return find_program(options.python.empty() ? "python3" : options.python);
+}
 
 bool is_swept(const Job& job) {
   return job.level == InputLevel::exhaustive &&

@@ -34,6 +34,13 @@ struct Job {
 
 inline bool can_run(const Job& job) { return job.row.reason == Reason::none; }
 
+inline bool is_python(const Job& job) {
+  return job.subject_case->subject.kind == SubjectKind::python;
+}
+
+// That of --python, or else the one on PATH.
+std::optional<std::filesystem::path> find_python(const RunOptions& options);
+
 bool is_swept(const Job& job);
 
 struct Plan {

@@ -29,6 +29,7 @@ double now() {
 struct Pool {
   std::optional<size_t> device;
   bool is_gpu = false;
+  bool is_for_python = false;  // It has one worker, which stays: frameworks are slow to import.
   size_t most_workers = 0;
   size_t unfinished_jobs = 0;
   std::deque<Message> queue;
@@ -52,7 +53,7 @@ class Scheduler {
       : setting_(setting),
         plan_(plan),
         sink_(sink),
-        pools_(plan.devices.size()),
+        pools_(2 * plan.devices.size()),
         pattern_faults_(plan.jobs.size()),
         unfinished_(plan.jobs.size()) {
     size_pools();
@@ -84,20 +85,28 @@ class Scheduler {
   }
 
  private:
+  // Each device has a pool, and after all those another for its Python subjects.
+  size_t pool_index(const Job& job) const {
+    return job.device + (is_python(job) ? plan_.devices.size() : 0);
+  }
+
   void size_pools() {
     const auto cores = static_cast<size_t>(setting_.options.jobs);
     builders_.most_workers = cores;
     std::vector<size_t> modules(pools_.size());
     for (const std::vector<size_t>& jobs : plan_.modules) {
       const Job& job = plan_.jobs[jobs.front()];
-      if (can_run(job) && !job.is_self_test) ++modules[job.device];
+      if (can_run(job) && !job.is_self_test) ++modules[pool_index(job)];
     }
-    for (const Job& job : plan_.jobs) pools_[job.device].unfinished_jobs += can_run(job) ? 1 : 0;
+    for (const Job& job : plan_.jobs)
+      pools_[pool_index(job)].unfinished_jobs += can_run(job) ? 1 : 0;
     const auto is_gpu = [](const DeviceEntry& device) { return device.kind == DeviceKind::cuda; };
     const auto gpus =
         static_cast<size_t>(std::count_if(plan_.devices.begin(), plan_.devices.end(), is_gpu));
-    for (size_t device = 0; device < pools_.size(); ++device) {
-      Pool& pool = pools_[device];
+    for (size_t index = 0; index < pools_.size(); ++index) {
+      const size_t device = index % plan_.devices.size();
+      Pool& pool = pools_[index];
+      pool.is_for_python = index != device;
       pool.device = device;
       pool.is_gpu = is_gpu(plan_.devices[device]);
       // A sweep on the CPU uses every core by itself.
@@ -106,7 +115,7 @@ class Scheduler {
           pool.is_gpu ? std::min({most_workers_for_a_gpu, cores / gpus, modules[device] / 3})
           : sweeps    ? 1
                       : cores;
-      pool.most_workers = std::max<size_t>(wanted, 1);
+      pool.most_workers = pool.is_for_python ? 1 : std::max<size_t>(wanted, 1);
     }
   }
 
@@ -244,7 +253,8 @@ class Scheduler {
 
   void pass_on(const std::vector<size_t>& jobs, const std::string& artifact) {
     const Job& first = plan_.jobs[jobs.front()];
-    if (can_run(first)) return pools_[first.device].queue.push_back({Tag::run, artifact, jobs});
+    if (can_run(first))
+      return pools_[pool_index(first)].queue.push_back({Tag::run, artifact, jobs});
     for (const size_t job : jobs) finish(job, plan_.jobs[job].row);
   }
 
@@ -255,7 +265,8 @@ class Scheduler {
     if (damaged && has_more) worker.pool->queue.push_front(task);
     worker.child->forget_output();
     // On the CPU a module shares the worker's memory, so each gets a new worker.
-    const bool retires = damaged || (!has_more && !worker.pool->is_gpu);
+    const bool retires =
+        damaged || (!has_more && !worker.pool->is_gpu && !worker.pool->is_for_python);
     enter(worker, retires ? Phase::gone : has_more ? Phase::running : Phase::idle);
   }
 
@@ -286,7 +297,7 @@ class Scheduler {
   void shrink(Pool& pool, const std::string& trouble) {
     pool.most_workers = std::min(pool.most_workers, workers_in(pool));
     pool.trouble = trouble;
-    if (pool.most_workers == 0 && !pool.has_started)
+    if (pool.most_workers == 0 && !pool.has_started && !pool.is_for_python)
       plan_.devices[pool.device.value()].unusable = trouble;
   }
 
@@ -312,7 +323,7 @@ class Scheduler {
       row.status = Status::fail;
     }
     --unfinished_;
-    if (can_run(job)) --pools_[job.device].unfinished_jobs;
+    if (can_run(job)) --pools_[pool_index(job)].unfinished_jobs;
     sink_(job, std::move(row), timing);
   }
 

@@ -29,6 +29,9 @@ class LoadedSubject {
   // The same for the one call that the sweep made at `index`.
   virtual Judgement check_sweep_call(const Calls& call, u64 index);
 
+  // What else goes wrong with these calls at other lengths, offsets and strides of arrays.
+  virtual Judgement check_shapes(const Calls& /*calls*/) { return {}; }
+
   // Each call's `dst` words.
   virtual std::vector<u32> results(const Calls& calls) = 0;
 

@@ -5,12 +5,15 @@
 
 #include <sstream>
 
+#include "arrays/kernel_runner.hpp"
+#include "arrays/python_runner.hpp"
 #include "build/generated_code.hpp"
 #include "device/cpu.hpp"
 #include "device/cuda_driver.hpp"
 #include "device/cuda_module.hpp"
 #include "ledger/io.hpp"
 #include "run/check_row.hpp"
+#include "run/subject_in_arrays.hpp"
 #include "support/files.hpp"
 
 namespace convcheck {
@@ -20,6 +23,10 @@ namespace {
 constexpr unsigned survey_seconds = 120;
 
 std::vector<Entry> entries_of(const Job& job) {
+  if (takes_arrays(job.subject_case->subject)) {
+    return can_run(job) && is_swept(job) ? std::vector{Entry::fill, Entry::sweep, Entry::audit}
+                                         : std::vector<Entry>{};
+  }
   std::vector<Entry> entries{Entry::apply};
   if (!can_run(job)) return entries;
   if (job.level != InputLevel::witnesses) entries.push_back(Entry::constants);
@@ -40,6 +47,21 @@ std::vector<std::string> check_patterns(const Job& job, const Setting& setting,
       subject, compile(module_source(probe), job.code, target, setting.toolchain, scratch));
 }
 
+std::filesystem::path kernel_path(const Setting& setting, size_t job) {
+  return setting.scratch / fmt::format("kernel-{}", job);
+}
+
+// Builds what the job needs beside its module, and returns what is amiss with its patterns.
+std::vector<std::string> build_job(const Setting& setting, const Plan& plan, size_t index,
+                                   const std::filesystem::path& scratch) {
+  const Job& job = plan.jobs[index];
+  const Subject& subject = job.subject_case->subject;
+  if (subject.kind != SubjectKind::kernel) return check_patterns(job, setting, scratch);
+  const KernelImage image = build_kernel(subject, job.target.value(), setting.toolchain, scratch);
+  if (can_run(job)) save_kernel(image, kernel_path(setting, index));
+  return pattern_faults(subject, image.own_ptx);
+}
+
 void build_module(Channel& channel, const Setting& setting, const Plan& plan,
                   const std::vector<size_t>& jobs) {
   const std::filesystem::path scratch = setting.scratch / std::to_string(getpid());
@@ -53,7 +75,7 @@ void build_module(Channel& channel, const Setting& setting, const Plan& plan,
   const std::string artifact = compile(module_source(subjects), first.code, first.target.value(),
                                        setting.toolchain, scratch);
   for (size_t position = 0; position < jobs.size(); ++position) {
-    for (std::string& fault : check_patterns(plan.jobs[jobs[position]], setting, scratch)) {
+    for (std::string& fault : build_job(setting, plan, jobs[position], scratch)) {
       channel.send({.tag = Tag::pattern_fault, .text = std::move(fault), .position = position});
     }
   }
@@ -75,22 +97,50 @@ std::unique_ptr<Module> load_module(const Job& job, const std::string& path, con
   return load_on_gpu(read_file(path));
 }
 
-Message run_job(const Job& job, Module& module, size_t position) {
-  CompiledSubject subject(module, position, job.subject_case->contract);
-  Row row = job.row;
+// `job.row` takes the versions that a Python subject runs under.
+std::unique_ptr<LoadedSubject> load_subject(const Setting& setting, const DeviceEntry& device,
+                                            Job& job, size_t index, Module& module,
+                                            size_t position) {
+  const Case& subject_case = *job.subject_case;
+  if (!takes_arrays(subject_case.subject))
+    return std::make_unique<CompiledSubject>(module, position, subject_case.contract);
+  const bool on_gpu = device.kind == DeviceKind::cuda;
+  const int cores = setting.options.jobs;
+  std::unique_ptr<ArrayRunner> runner =
+      is_python(job)
+          ? load_function(subject_case,
+                          {find_python(setting.options).value(), on_gpu ? gpu_ordinal(device) : -1,
+                           cores, setting.scratch / std::to_string(getpid())},
+                          module, job.row.frameworks)
+          : load_kernel(subject_case.subject.array, saved_kernel(kernel_path(setting, index)),
+                        device, module);
+  return std::make_unique<SubjectInArrays>(subject_case, module, position, std::move(runner),
+                                           on_gpu, cores);
+}
+
+Message run_job(const Setting& setting, const Plan& plan, size_t index, Module& module,
+                size_t position) {
+  Job job = plan.jobs[index];
+  Row& row = job.row;
+  std::unique_ptr<LoadedSubject> subject;
   bool damaged = true;
   try {
-    row = check_row(job, subject);
+    subject = load_subject(setting, plan.devices[job.device], job, index, module, position);
+    row = check_row(job, *subject);
     damaged = row.overruns != 0 && !job.is_self_test;
+  } catch (const BuildError& error) {
+    row.findings.push_back({.kind = FindingKind::build, .message = error.what()});
   } catch (const SubjectFault& fault) {
     row.findings.push_back({.kind = fault.kind, .message = fault.what()});
+    damaged = fault.aftermath == Aftermath::ruined;
   } catch (const DeviceError& error) {
-    row.reason = Reason::device_error;
+    row.reason = error.reason;
+    damaged = error.reason == Reason::device_error;
     row.message = error.what();
   }
   return {.tag = damaged ? Tag::last_row : Tag::row,
           .text = row_to_json(row),
-          .seconds = subject.sweep_seconds()};
+          .seconds = subject ? subject->sweep_seconds() : 0};
 }
 
 // Runs `action`, and reports a failure in the terms that the scheduler acts on.
@@ -132,7 +182,7 @@ void serve_device(Channel& channel, const Setting& setting, const Plan& plan, si
       continue;
     channel.send({Tag::loaded});
     for (size_t position = request->position; position < request->jobs.size(); ++position) {
-      const Message outcome = run_job(plan.jobs[request->jobs[position]], *module, position);
+      const Message outcome = run_job(setting, plan, request->jobs[position], *module, position);
       channel.send(outcome);
       if (outcome.tag == Tag::last_row) return;
     }

@@ -48,6 +48,13 @@ ProgramResult run_program(const std::vector<std::string>& arguments,
   return result;
 }
 
+std::string ending_text(int wait_status) {
+  if (!WIFSIGNALED(wait_status))
+    return "exited with status " + std::to_string(WEXITSTATUS(wait_status));
+  const int signal = WTERMSIG(wait_status);
+  return "died of signal " + std::to_string(signal) + " (" + strsignal(signal) + ")";
+}
+
 std::optional<std::filesystem::path> find_program(const std::string& name) {
   const bool is_path = name.find('/') != std::string::npos;
   std::istringstream folders(is_path ? "." : environment_variable("PATH"));

@@ -16,6 +16,9 @@ struct ProgramResult {
 ProgramResult run_program(const std::vector<std::string>& arguments,
                           const std::filesystem::path& folder = {});
 
+// "exited with status 1", from what waitpid gives.
+std::string ending_text(int wait_status);
+
 // A name with a slash stands for itself; any other is looked for on PATH.
 std::optional<std::filesystem::path> find_program(const std::string& name);
 

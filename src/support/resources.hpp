@@ -11,7 +11,7 @@ struct Resource {
   std::string_view content;  // A NUL follows it.
 };
 
-// Everything under oracle/, kernels/, cases/ and src/*/templates/, sorted by path.
+// Everything under oracle/, kernels/, cases/, python/ and src/*/templates/, sorted by path.
 std::span<const Resource> resources();
 
 std::string_view resource(std::string_view path);

@@ -1,0 +1,32 @@
+"""A Triton cast. Its kernel also stores the source afterwards, which shows a clobbered register."""
+
+from functools import partial
+from typing import Any
+
+import torch
+import triton
+import triton.language as tl
+
+BLOCK = 1024
+
+
+@triton.jit  # type: ignore[untyped-decorator]
+def cast_kernel(
+    src: Any, dst: Any, src_after: Any, stride: Any, n: Any, block: tl.constexpr
+) -> None:
+    at = tl.program_id(0) * block + tl.arange(0, block)
+    value = tl.load(src + at * stride, mask=at < n)
+    tl.store(dst + at, value.to(dst.dtype.element_ty), mask=at < n)
+    tl.store(src_after + at, value, mask=at < n)
+
+
+def cast(dtype: torch.dtype, x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    result = x.new_empty(len(x), dtype=dtype)
+    after = x.new_empty(len(x))
+    cast_kernel[(triton.cdiv(len(x), BLOCK),)](x, result, after, x.stride(0), len(x), BLOCK)
+    return result, after
+
+
+to_f16 = partial(cast, torch.float16)
+to_bf16 = partial(cast, torch.bfloat16)
+to_e4m3 = partial(cast, torch.float8_e4m3fn)

@@ -1,0 +1,225 @@
+#include "arrays/kernel_image.hpp"
+
+#include <cxxabi.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <memory>
+#include <sstream>
+
+#include "cases/arch.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+#include "support/resources.hpp"
+
+namespace convcheck {
+namespace {
+
+// "void ns::cast<float>(float const*, int)"
+std::string demangled(const std::string& symbol) {
+  const std::unique_ptr<char, void (*)(void*)> name(
+      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr)
+                               : nullptr,
+      std::free);
+  return name ? name.get() : symbol;
+}
+
+// Its namespaces, its template arguments and its parameters may be left out.
+bool is_called(const std::string& symbol, std::string name) {
+  std::string full = demangled(symbol);
+  if (full.starts_with("void ")) full.erase(0, full.find(' '));
+  std::erase(full, ' ');
+  std::erase(name, ' ');
+  for (size_t at = 0; (at = full.find(name, at)) != std::string::npos; ++at) {
+    const bool starts = at == 0 || (full[at - 1] == ':' && full.find('<') > at);
+    const char next = full.c_str()[at + name.size()];
+    if (starts && (next == '\0' || next == '(' || next == '<')) return true;
+  }
+  return false;
+}
+
+std::string find_entry(const Signatures& kernels, const std::string& name,
+                       const std::string& file) {
+  if (kernels.contains(name)) return name;
+  std::vector<std::string> matches;
+  for (const auto& [symbol, parameters] : kernels) {
+    if (is_called(symbol, name)) matches.push_back(symbol);
+  }
+  if (matches.size() == 1) return matches.front();
+  std::string choices;
+  for (const auto& [symbol, parameters] : kernels) {
+    if (matches.empty() || is_called(symbol, name)) choices += "\n  " + demangled(symbol);
+  }
+  throw BuildError(fmt::format(
+      "{} has {} kernel called \"{}\"; {}", file, matches.empty() ? "no" : "more than one", name,
+      choices.empty() ? "a template needs its arguments, as in \"cast<float, __half>\""
+                      : "name one of:" + choices));
+}
+
+// Why the argument cannot be this parameter; empty if it can.
+std::string misfit(const Term& term, const Parameter& parameter, const ArrayRules& rules) {
+  const bool takes_integers = parameter.type != Parameter::Type::real;
+  switch (term.quantity) {
+    case Quantity::literal:
+      return literal_bits(term.number, parameter) ? "" : "that number does not fit";
+    case Quantity::src:
+    case Quantity::dst:
+    case Quantity::rbits:
+    case Quantity::list: return takes_integers && parameter.bytes == 8 ? "" : "a pointer has 8";
+    case Quantity::scale:
+      return parameter.type != Parameter::Type::integer && parameter.bytes == 4
+                 ? ""
+                 : "a scale is a float of 4";
+    case Quantity::zero_point:
+      return takes_integers && parameter.bytes <= 8 ? "" : "a zero point is an integer";
+    case Quantity::n:
+    case Quantity::rows:
+    case Quantity::cols:
+    case Quantity::src_stride:
+    case Quantity::dst_stride: break;
+  }
+  if (!takes_integers || (parameter.bytes != 4 && parameter.bytes != 8))
+    return "a count is an integer of 4 or 8";
+  return parameter.bytes == 4 && rules.large / term.divisor > UINT32_MAX
+             ? "the \"large\" length does not fit"
+             : "";
+}
+
+void check_arguments(const ArraySubject& kernel, const KernelImage& image) {
+  std::vector<std::string> given(kernel.args.size());
+  std::ranges::transform(kernel.args, given.begin(), term_json);
+  const auto refuse = [&](const std::string& cause) {
+    throw BuildError(fmt::format("\"args\": [{}] does not fit {}: {}", fmt::join(given, ", "),
+                                 demangled(image.entry), cause));
+  };
+  if (given.size() != image.parameters.size())
+    refuse(fmt::format("it has {} parameters", image.parameters.size()));
+  for (size_t i = 0; i < given.size(); ++i) {
+    const Parameter& parameter = image.parameters[i];
+    const std::string cause = misfit(kernel.args[i], parameter, kernel.rules);
+    if (cause.empty()) continue;
+    refuse(fmt::format("{} is given for parameter {}, {}of {} bytes, and {}", given[i], i + 1,
+                       parameter.type == Parameter::Type::real ? "a float " : "", parameter.bytes,
+                       cause));
+  }
+}
+
+bool names_an_instance(const ArraySubject& kernel) {
+  return kernel_form(kernel) == KernelForm::cuda && kernel.name.ends_with('>');
+}
+
+// The kernels of one file share this, and so a cache entry, unless one must be instantiated.
+std::string kernel_source(const ArraySubject& kernel) {
+  std::string source = fmt::format("#include \"{}\"\n", kernel.path.string());
+  if (names_an_instance(kernel)) {
+    source += fmt::format(fmt::runtime(resource("kernels/templates/instance.cu.in")),
+                          fmt::arg("name", kernel.name));
+  }
+  return source;
+}
+
+// The compiler has mangled it, as the value of the template's variable.
+std::string instance_symbol(const std::string& ptx) {
+  constexpr std::string_view lead = "convcheck_instance = ";
+  const size_t start = ptx.find(lead) + lead.size();
+  return ptx.substr(start, ptx.find(';', start) - start);
+}
+
+std::string assemble(const std::string& ptx, const Code& code, Arch arch,
+                     const Toolchain& toolchain, const std::filesystem::path& scratch) {
+  replace_file(scratch / "kernel.ptx", ptx, Durability::best_effort);
+  std::vector<std::string> command{toolchain.nvcc, "-cubin", "-arch=" + arch_name(arch),
+                                   "kernel.ptx",   "-o",     "kernel.cubin"};
+  command.insert(command.end(), code.flags.begin(), code.flags.end());
+  const ProgramResult result = run_program(command, scratch);
+  if (!result.succeeded) throw BuildError(result.output);
+  return read_file(scratch / "kernel.cubin");
+}
+
+template <class Number>
+std::optional<Number> parse_whole(const std::string& text) {
+  Number value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(value)
+                                                                  : std::nullopt;
+}
+
+}  // namespace
+
+bool needs_nvcc(const ArraySubject& kernel, Artifact artifact) {
+  const KernelForm form = kernel_form(kernel);
+  return form == KernelForm::cuda || (form == KernelForm::ptx && artifact == Artifact::cubin);
+}
+
+KernelImage build_kernel(const Subject& subject, const Target& target, const Toolchain& toolchain,
+                         const std::filesystem::path& scratch) {
+  const ArraySubject& kernel = subject.array;
+  const KernelForm form = kernel_form(kernel);
+  KernelImage image{.is_ptx = form != KernelForm::cubin};
+  try {
+    image.code = read_file(kernel.path);
+  } catch (const InputError& error) {
+    throw BuildError(error.what());
+  }
+  if (form == KernelForm::cuda) {
+    image.code = compile(kernel_source(kernel), subject.code,
+                         {Builder::nvcc, Artifact::ptx, target.arch}, toolchain, scratch);
+  }
+  if (constexpr std::string_view mark = "\xef\xbb\xbf"; image.code.starts_with(mark))
+    image.code.erase(0, mark.size());
+  const Signatures kernels =
+      image.is_ptx ? ptx_signatures(image.code) : cubin_signatures(image.code);
+  image.entry = find_entry(
+      kernels, names_an_instance(kernel) ? instance_symbol(image.code) : kernel.name, kernel.file);
+  image.parameters = kernels.at(image.entry);
+  check_arguments(kernel, image);
+  if (image.is_ptx) image.own_ptx = without_other_kernels(image.code, image.entry);
+  if (image.is_ptx && target.artifact == Artifact::cubin) {
+    image.code = assemble(image.code, subject.code, target.arch, toolchain, scratch);
+    image.is_ptx = false;
+  }
+  return image;
+}
+
+void save_kernel(const KernelImage& image, const std::filesystem::path& path) {
+  std::string head = fmt::format("{} {:d}", image.entry, image.is_ptx);
+  for (const Parameter& parameter : image.parameters) {
+    head += fmt::format(" {} {}", parameter.bytes, static_cast<int>(parameter.type));
+  }
+  replace_file(path, head + '\n' + image.code, Durability::best_effort);
+}
+
+KernelImage saved_kernel(const std::filesystem::path& path) {
+  const std::string saved = read_file(path);
+  const size_t head_size = saved.find('\n');
+  KernelImage image{.code = saved.substr(head_size + 1)};
+  std::istringstream head(saved.substr(0, head_size));
+  head >> image.entry >> image.is_ptx;
+  for (int bytes = 0, type = 0; head >> bytes >> type;) {
+    image.parameters.push_back({bytes, static_cast<Parameter::Type>(type)});
+  }
+  return image;
+}
+
+std::optional<u64> literal_bits(const std::string& number, const Parameter& parameter) {
+  const bool has_point = number.find_first_of(".eE") != std::string::npos;
+  if (parameter.type == Parameter::Type::real ||
+      (parameter.type == Parameter::Type::unknown && has_point)) {
+    if (const auto value = parse_whole<float>(number); value && parameter.bytes == 4)
+      return std::bit_cast<u32>(*value);
+    if (const auto value = parse_whole<double>(number); value && parameter.bytes == 8)
+      return std::bit_cast<u64>(*value);
+    return std::nullopt;
+  }
+  if (parameter.bytes > 8 || parameter.bytes < 1) return std::nullopt;
+  const u64 mask = low_bits(8 * parameter.bytes);
+  if (const auto value = parse_whole<u64>(number); value && *value <= mask) return value;
+  const auto value = parse_whole<std::int64_t>(number);
+  if (value && *value < 0 && ~static_cast<u64>(*value) <= mask / 2) return static_cast<u64>(*value);
+  return std::nullopt;
+}
+
+}  // namespace convcheck

@@ -1,0 +1,30 @@
+// A kernel, built and matched with its case's arguments. None of this needs a GPU.
+#pragma once
+
+#include "arrays/signature.hpp"
+#include "build/compile.hpp"
+
+namespace convcheck {
+
+struct KernelImage {
+  std::string entry;
+  std::vector<Parameter> parameters;
+  bool is_ptx = false;
+  std::string code;
+  std::string own_ptx;  // Without the file's other kernels. It is not saved.
+};
+
+bool needs_nvcc(const ArraySubject& kernel, Artifact artifact);
+
+// Throws BuildError, also where the case does not fit the kernel.
+KernelImage build_kernel(const Subject& subject, const Target& target, const Toolchain& toolchain,
+                         const std::filesystem::path& scratch);
+
+// From a builder to a device's worker.
+void save_kernel(const KernelImage& image, const std::filesystem::path& path);
+KernelImage saved_kernel(const std::filesystem::path& path);
+
+// A literal's bits as this parameter; nothing if it does not fit.
+std::optional<u64> literal_bits(const std::string& number, const Parameter& parameter);
+
+}  // namespace convcheck

@@ -1,0 +1,182 @@
+#include "arrays/python_runner.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <cmath>
+#include <deque>
+
+#include "arrays/interpreter.hpp"
+#include "convcheck/formats.hpp"
+#include "device/cuda_driver.hpp"
+#include "support/json_document.hpp"
+#include "text/names.hpp"
+
+namespace convcheck {
+namespace {
+
+constexpr size_t longest_traceback = 4000;
+
+// As NumPy and ml_dtypes spell it. A format that they lack travels as unsigned integers.
+std::string dtype_name(const Format& format) {
+  if (is_integer(format)) return fmt::format("{}int{}", format.is_signed ? "" : "u", width(format));
+  if (format == formats::tf32) return "float32";
+  if (format == formats::ue4m3) return "float8_e4m3fn";
+  for (const char* name :
+       {"float64", "float32", "float16", "bfloat16", "float8_e4m3fn", "float8_e5m2",
+        "float8_e4m3fnuz", "float8_e5m2fnuz", "float8_e8m0fnu", "float8_e4m3", "float8_e3m4",
+        "float8_e4m3b11fnuz", "float6_e2m3fn", "float6_e3m2fn", "float4_e2m1fn"}) {
+    if (find_format(name) == format) return name;
+  }
+  return fmt::format("uint{}", 8 * item_bytes(format));
+}
+
+// Throws unless the reply says that the request was met.
+void heed(const std::vector<std::string>& reply, FindingKind kind_of_an_exception) {
+  const std::string& outcome = reply.at(0);
+  if (outcome == "done" || outcome == "paired") return;
+  const std::string message = reply.at(1).substr(0, longest_traceback);
+  if (outcome == "missing") throw DeviceError(message, Reason::no_framework);
+  throw SubjectFault(outcome == "wrong" ? FindingKind::result_type : kind_of_an_exception, message,
+                     outcome == "ruined" ? Aftermath::ruined : Aftermath::sound);
+}
+
+// One of `count` equal parts of the arrays, which have no rows if there are several.
+struct Part {
+  size_t index = 0;
+  size_t count = 1;
+};
+
+class PythonRunner : public ArrayRunner {
+ public:
+  PythonRunner(const Case& subject_case, PythonSetting setting, Module& device)
+      : contract_(subject_case.contract),
+        function_(subject_case.subject.array),
+        setting_(std::move(setting)),
+        device_(device),
+        src_dtype_(dtype_name(contract_.conversion.from)),
+        dst_dtype_(dtype_name(target(contract_.conversion))) {}
+
+  // Has the first `count` interpreters import the function, and returns the last reply.
+  std::vector<std::string> load(size_t count) {
+    while (interpreters().size() < count)
+      interpreters().emplace_back(setting_.program, setting_.gpu, setting_.scratch);
+    const std::string request = fmt::format(
+        R"({{"verb": "load", "path": {}, "function": {}, "array": "{}", "dtype": "{}"}})",
+        json_string(function_.path.lexically_normal().string()), json_string(function_.name),
+        word(function_.framework), src_dtype_);
+    loaded_ = count;
+    return ask(count, FindingKind::build, [&](Part) { return request; }).back();
+  }
+
+  void run(Arrays& arrays) override {
+    if (setting_.gpu >= 0) cuda_call("cuCtxSynchronize");
+    const size_t parts = part_count(arrays);
+    if (parts > loaded_) load(parts);
+    const auto replies =
+        ask(parts, FindingKind::crash, [&](Part part) { return call_request(arrays, part); });
+    arrays.src_after.reset();
+    if (replies.front().front() != "paired") return;
+    const PlacedArray& after =
+        arrays.src_after.emplace(device_, src_after_slot, Extent{.row_bytes = arrays.src.size()});
+    ask(parts, FindingKind::crash, [&](Part part) {
+      return fmt::format(R"({{"verb": "fetch", "result": {}}})",
+                         source_place(after, arrays.shape, part));
+    });
+  }
+
+  bool is_given_dst() const override { return false; }
+
+ private:
+  static std::deque<Interpreter>& interpreters() {
+    static std::deque<Interpreter> started;
+    return started;
+  }
+
+  template <class Request>
+  static std::vector<std::vector<std::string>> ask(size_t count, FindingKind kind,
+                                                   Request request) {
+    std::vector<std::string> requests;
+    for (size_t i = 0; i < count; ++i) requests.push_back(request(Part{i, count}));
+    for (size_t i = 0; i < count; ++i) interpreters()[i].send(requests[i]);
+    std::vector<std::vector<std::string>> replies;
+    for (size_t i = 0; i < count; ++i) replies.push_back(interpreters()[i].receive());
+    for (const auto& reply : replies) heed(reply, kind);
+    return replies;
+  }
+
+  // NumPy uses one core, so a sweep takes a process for each.
+  size_t part_count(const Arrays& arrays) const {
+    const ArrayRules& rules = function_.rules;
+    if (!arrays.may_be_split || function_.framework != Framework::numpy || rules.has_rows) return 1;
+    const size_t parts = std::bit_floor(static_cast<size_t>(setting_.cores));
+    const u64 unit = 8 * rules.multiple_of * static_cast<u64>(contract_.lane_count);
+    const u64 length = arrays.shape.length();
+    return length % (parts * unit) == 0 && length / parts >= rules.min_length ? parts : 1;
+  }
+
+  static std::string place(const PlacedArray& array, const std::string& dtype, size_t item_size,
+                           std::optional<size_t> rows, Part part) {
+    const size_t bytes = array.size() / part.count;
+    const size_t items = bytes / item_size;
+    const size_t gap = array.extent().gap_bytes / item_size;
+    return fmt::format(
+        R"({{"buffer": ["{}", {}], "start": {}, "item_bytes": {}, "dtype": "{}", "shape": [{}], "stride": {}}})",
+        array.buffer().shared_name(), array.buffer().size(), array.start() + part.index * bytes,
+        item_size, dtype,
+        rows ? fmt::format("{}, {}", *rows, items / *rows) : std::to_string(items),
+        (rows ? items / *rows : 1) + gap);
+  }
+
+  std::optional<size_t> rows_of(const Shape& shape) const {
+    return function_.rules.has_rows ? std::optional<size_t>(shape.rows) : std::nullopt;
+  }
+
+  std::string source_place(const PlacedArray& array, const Shape& shape, Part part) const {
+    return place(array, src_dtype_, item_bytes(contract_.conversion.from), rows_of(shape), part);
+  }
+
+  std::string call_request(const Arrays& arrays, Part part) const {
+    std::string inputs = source_place(arrays.src, arrays.shape, part);
+    if (arrays.rbits) {
+      // PyTorch has few operations on unsigned words.
+      inputs +=
+          ", " + place(*arrays.rbits, function_.framework == Framework::torch ? "int32" : "uint32",
+                       sizeof(u32), {}, part);
+    }
+    std::vector<std::string> operands;
+    if (has_scale(contract_)) {
+      const double scale = std::bit_cast<float>(arrays.operands.scale);
+      operands.push_back(std::isnan(scale)   ? "NaN"
+                         : std::isinf(scale) ? scale < 0 ? "-Infinity" : "Infinity"
+                                             : fmt::format("{:.17e}", scale));
+    }
+    if (contract_.adjustment.has_zero_point)
+      operands.push_back(std::to_string(arrays.operands.zero_point));
+    return fmt::format(R"({{"verb": "call", "inputs": [{}], "operands": [{}], "result": {}}})",
+                       inputs, fmt::join(operands, ", "),
+                       place(arrays.dst, dst_dtype_, item_bytes(target(contract_.conversion)),
+                             rows_of(arrays.shape), part));
+  }
+
+  const Contract& contract_;
+  const ArraySubject& function_;
+  PythonSetting setting_;
+  Module& device_;
+  std::string src_dtype_;
+  std::string dst_dtype_;
+  size_t loaded_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<ArrayRunner> load_function(const Case& subject_case, const PythonSetting& setting,
+                                           Module& device,
+                                           std::map<std::string, std::string>& versions) {
+  auto runner = std::make_unique<PythonRunner>(subject_case, setting, device);
+  const std::vector<std::string> reply = runner->load(1);
+  for (size_t i = 1; i + 1 < reply.size(); i += 2) versions[reply[i]] = reply[i + 1];
+  return runner;
+}
+
+}  // namespace convcheck

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+
+#include "arrays/runner.hpp"
+
+namespace convcheck {
+
+struct PythonSetting {
+  std::filesystem::path program;
+  int gpu = -1;  // An ordinal, or -1 for the CPU.
+  int cores = 1;
+  std::filesystem::path scratch;
+};
+
+// Imports the case's function in the worker's Python, which starts at the first call. `device`
+// gives memory, and `versions` takes those of Python and the frameworks.
+// Throws SubjectFault and DeviceError.
+std::unique_ptr<ArrayRunner> load_function(const Case& subject_case, const PythonSetting& setting,
+                                           Module& device,
+                                           std::map<std::string, std::string>& versions);
+
+}  // namespace convcheck

@@ -1,0 +1,33 @@
+// Running a kernel or a function on arrays in device memory. Nothing here judges.
+#pragma once
+
+#include "arrays/placed_array.hpp"
+#include "arrays/shape.hpp"
+
+namespace convcheck {
+
+struct Arrays {
+  Shape shape;
+  PlacedArray src;
+  PlacedArray dst;
+  std::optional<PlacedArray> rbits;
+  Operands operands;
+  std::optional<PlacedArray> src_after;  // Set by a subject that reports its source after the cast.
+  bool may_be_split = false;             // The subject may be given its parts side by side.
+};
+
+// The buffer that each array takes.
+enum ArraySlot : size_t { src_slot, dst_slot, rbits_slot, src_after_slot, list_slot };
+
+class ArrayRunner {
+ public:
+  virtual ~ArrayRunner() = default;
+
+  // Returns once `dst` is written. Throws SubjectFault and DeviceError.
+  virtual void run(Arrays& arrays) = 0;
+
+  // If not, the subject makes its own output, and all of that is copied to `dst`.
+  virtual bool is_given_dst() const = 0;
+};
+
+}  // namespace convcheck

@@ -1,0 +1,191 @@
+#include "arrays/shape.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+namespace convcheck {
+namespace {
+
+// The most that a grid's second dimension takes is 65,535.
+constexpr u64 most_rows = 1 << 15;
+constexpr u64 usual_cols = 1 << 12;
+constexpr u64 widest_vector_bytes = 16;
+
+u64 round_up(u64 count, u64 multiple) { return (count + multiple - 1) / multiple * multiple; }
+
+u64 allowed_cols(const ArrayRules& rules, u64 least) {
+  return round_up(larger(least, rules.min_length), rules.multiple_of);
+}
+
+size_t alignment(const ArrayRules& rules, int call_bits, const Format& format) {
+  const u64 of_a_call = std::gcd(static_cast<u64>(call_bits), 8 * widest_vector_bytes) / 8;
+  const auto of_an_item = static_cast<u64>(smaller(item_bytes(format), larger(call_bits / 8, 1)));
+  return larger(rules.align != 0 ? rules.align : of_a_call, of_an_item);
+}
+
+class ShapeMaker {
+ public:
+  explicit ShapeMaker(const Case& subject_case)
+      : contract_(subject_case.contract),
+        subject_(subject_case.subject.array),
+        rules_(subject_.rules),
+        is_kernel_(subject_case.subject.kind == SubjectKind::kernel),
+        src_align_(alignment(rules_, rules_.src_bits, contract_.conversion.from)),
+        dst_align_(is_kernel_ ? alignment(rules_, rules_.dst_bits, target(contract_.conversion))
+                              : 0) {}
+
+  std::vector<Shape> make(u64 long_length) {
+    add({.cols = long_length | 1});
+    if (!is_kernel_ && subject_.framework == Framework::jax) {
+      // It compiles anew for each length, and its arrays have no offset or stride.
+      for (const u64 length : {0, 1, 2, 3, 31, 129, 1025}) add({.cols = length});
+      if (rules_.has_rows) add({.cols = 33, .rows = 3});
+    } else {
+      add_lengths();
+      add_offsets(long_length);
+      if (rules_.has_rows) add_rows();
+      if (!rules_.has_rows && !is_kernel_) add_spaced_elements();
+    }
+    std::vector<Shape> shapes(shapes_.begin(), shapes_.end());
+    // A fault is then first seen in the simplest shape that shows it.
+    std::ranges::stable_sort(shapes, {}, [](const Shape& shape) {
+      return std::tuple(shape.rows > 1, shape.src_offset + shape.dst_offset != 0, shape.length());
+    });
+    return shapes;
+  }
+
+ private:
+  void add(Shape shape) {
+    shape.cols = allowed_cols(rules_, shape.cols);
+    shapes_.insert(shape);
+  }
+
+  void add_around(u64 width) {
+    for (const u64 length : {width - smaller(width, rules_.multiple_of), width, width + 1})
+      add({.cols = length});
+  }
+
+  void add_lengths() {
+    for (u64 length = 0; length <= 2 * widest_vector_bytes; ++length) add({.cols = length});
+    for (u64 width = 32; width <= 1 << 16; width *= 2) add_around(width);
+    for (u64 width = 48; width <= 3 << 10; width *= 2) add_around(width);
+    const u64 threads =
+        std::reduce(subject_.block.begin(), subject_.block.end(), 1U, std::multiplies{});
+    const auto lanes = static_cast<u64>(contract_.lane_count);
+    for (const u64 width : {32 * lanes, threads, threads * lanes, 2 * threads * lanes})
+      add_around(width);
+    for (const Term& size : subject_.grid) {
+      // What one block takes, or one pass of a fixed grid.
+      const u64 width = size.quantity == Quantity::literal
+                            ? std::stoull(size.number) * threads * lanes
+                            : size.divisor;
+      if (width <= 1 << 22) add_around(width);
+    }
+  }
+
+  void add_offsets(u64 long_length) {
+    for (const size_t steps : {1, 2, 3, 4, 5, 6, 7, 8, 15, 16, 32, 64, 128}) {
+      const size_t src = steps * src_align_ % 256;
+      const size_t dst = steps * dst_align_ % 256;
+      for (const u64 length : {1, 2, 16, 67, 1029}) {
+        add({.cols = length, .src_offset = src});
+        add({.cols = length, .dst_offset = dst});
+        add({.cols = length, .src_offset = src, .dst_offset = dst});
+      }
+    }
+    // Misaligned arrays often take a path of their own, which should see every value too.
+    add({.cols = long_length, .src_offset = src_align_ % 256, .dst_offset = dst_align_ % 256});
+  }
+
+  // Every row starts as well aligned as the case says that an array does.
+  u64 row_unit() const {
+    const auto elements_in = [&](size_t bytes, int call_bits) {
+      const u64 bits = 8 * larger<u64>(bytes, 1) * static_cast<u64>(contract_.lane_count);
+      return bits / std::gcd(bits, static_cast<u64>(call_bits));
+    };
+    return std::lcm(rules_.multiple_of, std::lcm(elements_in(src_align_, rules_.src_bits),
+                                                 elements_in(dst_align_, rules_.dst_bits)));
+  }
+
+  void add_rows() {
+    const u64 unit = row_unit();
+    const u64 src_unit =
+        (is_kernel_ ? mentions(subject_.args, Quantity::src_stride) : !rules_.contiguous) ? unit
+                                                                                          : 0;
+    const u64 dst_unit = mentions(subject_.args, Quantity::dst_stride) ? unit : 0;
+    const u64 whole_bytes = elements_in_whole_bytes(rules_, contract_);
+    for (const u64 rows : {2, 3, 33}) {
+      for (const u64 least : {1, 5, 32, 257, 1024}) {
+        u64 cols = round_up(allowed_cols(rules_, least), std::lcm(rules_.multiple_of, whole_bytes));
+        // Where both arrays have a stride, it can make up the alignment that the row lacks.
+        if (src_unit == 0 || (is_kernel_ && dst_unit == 0)) cols = round_up(cols, unit);
+        const u64 src_pad = round_up(cols, unit) - cols;
+        const u64 dst_pad = is_kernel_ ? src_pad : 0;
+        for (const auto& [src, dst] : {std::pair{0U, 0U}, {1, 0}, {0, 1}, {3, 3}, {8, 5}}) {
+          add({cols, rows, src_pad + src * src_unit, dst_pad + dst * dst_unit});
+        }
+      }
+    }
+  }
+
+  void add_spaced_elements() {
+    const int item_bits = 8 * item_bytes(contract_.conversion.from);
+    if (rules_.contiguous || rules_.src_bits != item_bits * contract_.lane_count) return;
+    for (const u64 gap : {1, 2, 7}) {
+      for (const u64 length : {2, 16, 67}) {
+        shapes_.insert({.cols = 1, .rows = allowed_cols(rules_, length), .src_gap = gap});
+      }
+    }
+  }
+
+  const Contract& contract_;
+  const ArraySubject& subject_;
+  const ArrayRules& rules_;
+  bool is_kernel_;
+  size_t src_align_;
+  size_t dst_align_;  // Zero where the subject makes its own output.
+  std::set<Shape> shapes_;
+};
+
+}  // namespace
+
+Shape plain_shape(const Case& subject_case, u64 least_length) {
+  const ArrayRules& rules = subject_case.subject.array.rules;
+  Shape shape{allowed_cols(rules, least_length)};
+  const u64 unit = std::lcm(rules.multiple_of, usual_cols);
+  while (rules.has_rows && shape.rows < most_rows && shape.cols % (2 * unit) == 0 &&
+         shape.cols / 2 >= larger<u64>(rules.min_length, 1)) {
+    shape.cols /= 2;
+    shape.rows *= 2;
+  }
+  return shape;
+}
+
+std::vector<Shape> trial_shapes(const Case& subject_case, u64 long_length) {
+  return ShapeMaker(subject_case).make(long_length);
+}
+
+std::string shape_text(const Shape& shape, const ArrayRules& rules) {
+  std::string text = rules.has_rows ? fmt::format("shape {} x {}", shape.rows, shape.cols)
+                                    : fmt::format("length {}", shape.length());
+  if (shape.src_gap != 0) text += fmt::format(", src stride {}", shape.cols + shape.src_gap);
+  if (shape.dst_gap != 0) text += fmt::format(", dst stride {}", shape.cols + shape.dst_gap);
+  if (shape.src_offset != 0) text += fmt::format(", src byte offset {}", shape.src_offset);
+  if (shape.dst_offset != 0) text += fmt::format(", dst byte offset {}", shape.dst_offset);
+  return text;
+}
+
+std::string shape_help(const Shape& shape, const Case& subject_case) {
+  const auto key = [](std::string_view text) {
+    return fmt::format("if the subject need not take this, say so with {}", text);
+  };
+  if (shape.src_gap != 0 && subject_case.subject.kind == SubjectKind::python)
+    return key(R"("contiguous")");
+  if (shape.src_offset + shape.dst_offset != 0 || shape.rows > 1) return key(R"("align")");
+  return key(shape.cols == 0 ? R"("min_length")" : R"("multiple_of")");
+}
+
+}  // namespace convcheck

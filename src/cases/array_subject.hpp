@@ -1,0 +1,96 @@
+// What a case says of a subject that converts whole arrays: a kernel or a Python function.
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/contract.hpp"
+#include "ledger/vocabulary.hpp"
+
+namespace convcheck {
+
+enum class Framework { numpy, torch, jax, cupy };
+
+template <>
+inline constexpr auto words<Framework> = std::to_array<std::string_view>({"numpy", "torch", "jax",
+                                                                          "cupy"});
+
+// The first few are named by a word.
+enum class Quantity {
+  src,
+  dst,
+  rbits,
+  n,
+  rows,
+  cols,
+  src_stride,
+  dst_stride,
+  scale,
+  zero_point,
+  literal,
+  list
+};
+
+template <>
+inline constexpr auto words<Quantity> = std::to_array<std::string_view>({"src", "dst", "rbits", "n",
+                                                                         "rows", "cols",
+                                                                         "src_stride", "dst_stride",
+                                                                         "scale", "zero_point"});
+
+// A kernel's argument, or one dimension of its grid.
+struct Term {
+  Quantity quantity = Quantity::literal;
+  u64 divisor = 1;          // "n/4". It rounds up.
+  std::string number;       // A literal, as JSON writes it.
+  std::vector<Term> items;  // A list, which is passed as a pointer to 64-bit integers.
+};
+
+// Which arrays the subject may be given. Lengths count elements.
+struct ArrayRules {
+  int src_bits = 0;  // From one call's lanes to the next call's.
+  int dst_bits = 0;
+  u64 align = 0;  // Bytes. If zero, each array is aligned to one call's lanes.
+  u64 multiple_of = 1;
+  u64 min_length = 0;
+  bool contiguous = false;  // Python: no gaps between elements or rows.
+  bool has_rows = false;
+  u64 large = 0;  // The length of one very long array, if one is asked for.
+};
+
+struct ArraySubject {
+  std::string name;  // Of the kernel or function.
+  std::string file;  // As written.
+  std::filesystem::path path;
+  ArrayRules rules;
+
+  Framework framework = Framework::numpy;
+
+  std::vector<Term> args;
+  std::vector<Term> grid;
+  std::vector<u32> block;
+  u32 shared_bytes = 0;
+};
+
+enum class KernelForm { cuda, ptx, cubin };
+
+KernelForm kernel_form(const ArraySubject& kernel);
+
+// The fewest elements that end on a byte in both arrays.
+u64 elements_in_whole_bytes(const ArrayRules& rules, const Contract& contract);
+
+// Whether any of the terms, or of their items, is this quantity.
+bool mentions(const std::vector<Term>& terms, Quantity quantity);
+
+std::string term_json(const Term& term);
+
+// The size of an item of a framework's array in this format.
+constexpr int item_bytes(const Format& format) {
+  int bytes = 1;
+  while (8 * bytes < width(format) + format.padding_bits) bytes *= 2;
+  return bytes;
+}
+
+}  // namespace convcheck
