@@ -11,6 +11,7 @@ namespace {
 
 constexpr size_t max_matrix_names = 32;
 constexpr size_t max_filled_string = size_t{1} << 20;
+constexpr size_t max_filled_case = size_t{128} << 20;
 
 [[noreturn]] void refuse_expansion(const JsonValue& where) {
   where.fail(fmt::format("the cases expand to more than {} GiB", max_expanded_bytes >> 30),
@@ -51,6 +52,8 @@ class Combination {
     const size_t bytes = sizeof result + result.text.size() + result.key.size();
     if (bytes > bytes_left_) refuse_expansion(value);
     bytes_left_ -= bytes;
+    filled_bytes_ += fill ? result.text.size() - smaller(result.text.size(), text.size()) : bytes;
+    if (filled_bytes_ > max_filled_case) value.fail("the matrix adds more than 128 MiB to a case");
     result.items.reserve(value.items.size());
     for (const JsonValue& item : value.items) result.items.push_back(copy(item, fill));
     return result;
@@ -97,6 +100,7 @@ class Combination {
   }
 
   size_t& bytes_left_;
+  size_t filled_bytes_ = 0;
   std::vector<JsonValue> values_;
 };
 

@@ -164,6 +164,9 @@ InputError too_large(const std::string& name) {
 
 std::string read_json_text(const std::string& path) {
   std::error_code no_size;
+  if (std::filesystem::is_character_file(path, no_size)) {
+    throw InputError(path + ": error: a device, not a file");  // It may never end.
+  }
   const auto size = std::filesystem::file_size(path, no_size);
   if (!no_size && size > max_json_bytes) throw too_large(path);
   return read_file(path);

@@ -118,7 +118,8 @@ std::int64_t JsonValue::integer(std::int64_t min, std::int64_t max) const {
   require_kind(*this, Kind::number);
   std::int64_t value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size() || value < min || value > max) {
+  const bool is_whole = text.find_first_not_of(".0", end - text.data()) == std::string::npos;
+  if (error != std::errc{} || !is_whole || value < min || value > max) {
     fail(fmt::format("expected a whole number from {} to {}, found {:.40}", min, max, text));
   }
   return value;
