@@ -17,9 +17,9 @@ std::string ptx_statement(const PtxForm& form) {
   std::string sources = byte_in ? "a" : "%1";
   for (int i = 2; i <= static_cast<int>(form.operands.size()); ++i) {
     sources += fmt::format(", %{}", i);
-    if (i == 4 && values == 4) sources = '{' + sources + '}';
+    if (i == 4 && values == 4) sources = fmt::format("{{{}}}", sources);
   }
-  const std::string cvt = fmt::format("{} {}, {};", form.name, byte_out ? "d" : "%0", sources);
+  std::string cvt = fmt::format("{} {}, {};", form.name, byte_out ? "d" : "%0", sources);
   if (!byte_in && !byte_out) return cvt;
   return fmt::format(R"({{ .reg .b8 a, d, rest<3>;\n{}{}\n{}}})",
                      byte_in ? R"(mov.b32 {a, rest0, rest1, rest2}, %1;\n)" : "", cvt,

@@ -53,7 +53,7 @@ std::vector<DeviceKind> read_devices(const JsonValue* stated, const Subject& sub
   }
   if (on.empty()) stated->fail("the case would run nowhere", R"(list "cpu", "cuda" or both)");
   std::ranges::sort(on);
-  on.erase(std::ranges::unique(on).begin(), on.end());
+  on.erase(std::unique(on.begin(), on.end()), on.end());
   if (checks_ptx && on.back() != DeviceKind::cuda) {
     stated->fail("emits and forbids read PTX, but the case is not built for cuda",
                  "add \"cuda\"; these checks need no GPU");
@@ -68,7 +68,7 @@ bool has_instructions_of(Arch target, Arch least) {
 }
 
 std::vector<Arch> read_architectures(const JsonValue* stated, const std::optional<PtxForm>& form) {
-  const std::vector<Arch> least = form ? form->arch : std::vector<Arch>{};
+  std::vector<Arch> least = form ? form->arch : std::vector<Arch>{};
   if (stated == nullptr || stated->one_or_many().empty()) return least;
   std::vector<Arch> result;
   for (const JsonValue& name : stated->one_or_many()) {

@@ -269,6 +269,7 @@ ODD = {"?" * 9: 1}
         ("step_with_modes", {"via": [ODD]}),
         ("low_bits", {"round": "rs", "rbits": ODD}),
         ("range", {"domain": ODD}),
+        ("scale", {"scale": ODD, "subject": {"body": ""}}),
         ("witness", {"witnesses": [ODD]}),
         ("known_failure", {"known_failure": ODD}),
         ("counts", {"known_failure": {"reason": "r", "count": ODD}}),

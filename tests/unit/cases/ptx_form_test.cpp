@@ -129,7 +129,7 @@ TEST_CASE("an `a` target runs on one GPU, and a family within its major version"
 
 TEST_CASE("a pattern counts lines, but not comments, however long the line", "[pattern]") {
   CHECK(matching_lines({R"(cvt\.rn)"}, "cvt.rn a; cvt.rn b;\nmov a; // cvt.rn\ncvt.rn c;") == 2);
-  CHECK(matching_lines({"x.*cvt$"}, std::string(100'000, 'x') + "cvt") == 1);
+  CHECK(matching_lines({"^x.*y|cvt$"}, std::string(100'000, 'x') + "cvt") == 1);
   CHECK(matching_lines({"^cvt"}, std::string(1000, 'x') + "cvt" + std::string(5000, 'x')) == 0);
 }
 
