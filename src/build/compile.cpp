@@ -122,10 +122,17 @@ Compiled run_compiler(const fs::path& compiler, const std::string& source, const
                       const Target& target, const fs::path& scratch) {
   const fs::path input = scratch / (target.builder == Builder::nvcc ? "module.cu" : "module.cpp");
   const fs::path output = scratch / "module.out";
-  const fs::path rule = scratch / "module.d";
+  // nvcc's own -MD preprocesses a second time, which adds a quarter to a large header's build.
+  // Device code takes one pass, so the preprocessor of that pass can list the files.
+  const bool one_pass = target.artifact != Artifact::shared_object;
+  const fs::path rule = scratch / (one_pass ? "module.cpp1.d" : "module.d");
   replace_file(input, source, Durability::best_effort);
   fs::remove(output);
-  Arguments command{compiler, input, "-o", output, "-MD", "-MT", "module", "-MF", rule};
+  fs::remove(rule);
+  Arguments command =
+      one_pass ? Arguments{compiler,         input,    "-o",         output,
+                           "-Xcompiler=-MD", "--keep", "--keep-dir", scratch}
+               : Arguments{compiler, input, "-o", output, "-MD", "-MT", "module", "-MF", rule};
   command.insert(command.end(), options.begin(), options.end());
   const ProgramResult result = run_program(command);
   if (!result.succeeded || !fs::exists(output)) throw BuildError(result.output);
