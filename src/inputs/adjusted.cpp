@@ -52,6 +52,13 @@ struct EdgeSearch {
   }
 };
 
+std::vector<u64> distinct_codes(const Format& from, std::vector<u64> codes) {
+  for (u64& code : codes) code &= code_mask(from);
+  std::ranges::sort(codes);
+  codes.erase(std::unique(codes.begin(), codes.end()), codes.end());
+  return codes;
+}
+
 // The codes at which binades start, in rising order. An integer's are counted from its offset too.
 std::vector<u64> binade_starts(const Format& from, long long offset) {
   std::vector<u64> codes{0, code_mask(from), sign_bit(from), sign_bit(from) - 1};
@@ -67,10 +74,7 @@ std::vector<u64> binade_starts(const Format& from, long long offset) {
   for (u64 field = 1; field < 1ULL << from.exponent_bits; ++field) {
     add_both_signs(field << from.fraction_bits);
   }
-  for (u64& code : codes) code &= code_mask(from);
-  std::ranges::sort(codes);
-  codes.erase(std::ranges::unique(codes).begin(), codes.end());
-  return codes;
+  return distinct_codes(from, std::move(codes));
 }
 
 u64 adjusted_result(const Contract& contract, u64 code, Operands operands) {
@@ -94,10 +98,7 @@ std::vector<u64> adjusted_boundaries(const Contract& contract, u32 setting_index
   for (const u64 code : plain) {
     if (mix(code) % setting_count(contract) == setting_index) codes.push_back(code);
   }
-  for (u64& code : codes) code &= code_mask(from);
-  std::ranges::sort(codes);
-  codes.erase(std::ranges::unique(codes).begin(), codes.end());
-  return codes;
+  return distinct_codes(from, std::move(codes));
 }
 
 void add_open_operand_calls(const std::vector<u64>& plain, Calls& calls) {
