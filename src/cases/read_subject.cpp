@@ -134,7 +134,7 @@ std::span<const std::string_view> subject_keys() {
     std::ranges::copy(kernel_keys, std::back_inserter(keys));
     std::ranges::copy(python_keys, std::back_inserter(keys));
     std::ranges::sort(keys);
-    keys.erase(std::ranges::unique(keys).begin(), keys.end());
+    keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
     return keys;
   }();
   return all;
