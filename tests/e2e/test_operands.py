@@ -240,7 +240,7 @@ def test_listed_cases_load_again_unchanged(convcheck):
             {"scale": "divide", "witnesses": [{"in": 1, "scale": 2, "out": 2}]},
             "contradicts the oracle",
         ),
-        ({"scale": "divide", "subject": {"emits": ["cvt"]}}, 'only to a "body"'),
+        ({"scale": "divide", "subject": {"emits": ["cvt"]}}, "is passed at run time"),
         ({"result_scale": 2, "subject": {"emits": ["cvt"]}}, "a routine of your own"),
     ],
 )
