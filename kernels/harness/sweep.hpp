@@ -4,6 +4,7 @@
 
 #include "harness/apply.hpp"
 #include "harness/shortcuts.hpp"
+#include "harness/span_arrays.hpp"
 #include "harness/span_runner.hpp"
 
 namespace convcheck {
@@ -269,6 +270,25 @@ CONVCHECK_TARGET void sweep(const Launch& launch, u32 thread, u32 threads) {
   publish(shared.clobbers, own.clobbers);
   publish(shared.overruns, own.overruns);
   publish(shared.unreproduced, own.unreproduced);
+}
+
+// Converts a range of spans again and leaves each call's `dst`, for a failing row's examiner.
+template <class Subject>
+CONVCHECK_TARGET void emit(const Launch& launch, u32 thread, u32 threads) {
+  using Runner = SpanRunner<Subject, typename Sweeper<Subject>::Word>;
+  constexpr int dst_words = Subject::contract().dst_words;
+  for (u32 span = thread; span < launch.count; span += threads) {
+    Runner runner(launch, launch.arrays.first_span + span);
+    CONVCHECK_ROLLED
+    for (u32 step = 0; step < span_length; ++step) {
+      typename Runner::Observation seen;
+      if (!runner.template observe<Subject::contract().domain.bounded>(step, seen)) continue;
+      const u64 place = call_place(module_is_for_gpu, launch.count, span, step);
+      CONVCHECK_UNROLL
+      for (int i = 0; i < dst_words; ++i)
+        launch.arrays.results[place * dst_words + i] = seen.dst[i];
+    }
+  }
 }
 
 template <class Subject>

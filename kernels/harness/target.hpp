@@ -21,6 +21,7 @@ inline constexpr bool on_host = false;
 #define CONVCHECK_CONSTANT static __device__ constexpr
 #define CONVCHECK_UNROLL_WHOLLY _Pragma("unroll")
 #define CONVCHECK_UNROLL_HOT _Pragma("unroll 3")  // A fast loop runs 3 * 341 times.
+#define CONVCHECK_ROLLED _Pragma("unroll 1")
 
 // Blocks are numbered backwards: the slow NaN spans come last, and should not finish last.
 #define CONVCHECK_ENTRY(name, function)                                       \
@@ -59,6 +60,7 @@ inline constexpr bool on_host = true;
 #define CONVCHECK_CONSTANT static constexpr
 #define CONVCHECK_UNROLL_WHOLLY _Pragma("GCC unroll 1024")
 #define CONVCHECK_UNROLL_HOT
+#define CONVCHECK_ROLLED
 
 #define CONVCHECK_ENTRY(name, function)                                          \
   extern "C" __attribute__((visibility("default"))) void name(                   \

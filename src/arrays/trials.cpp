@@ -261,6 +261,21 @@ std::vector<u32> results_in_arrays(const Case& subject_case, const Workbench& be
   return results;
 }
 
+std::vector<u32> results_in_tails(const Case& subject_case, const Workbench& bench,
+                                  const Calls& calls) {
+  const Contract& contract = calls.contract();
+  const Shape shape = plain_shape(subject_case, contract.lane_count);
+  const size_t last = shape.rows * shape.cols / contract.lane_count - 1;
+  std::vector<u32> results;
+  for (size_t call = 0; call < calls.size(); ++call) {
+    const Aftereffects effects =
+        bench.try_calls(shape, cycled(calls, call, 1, bench.calls_in(shape)));
+    std::ranges::copy(records_of(contract, effects, last).first(contract.dst_words),
+                      std::back_inserter(results));
+  }
+  return results;
+}
+
 Judgement check_shapes(const Case& subject_case, const Workbench& bench, const Calls& calls) {
   const Calls pool = sound_calls(subject_case, bench, calls);
   if (pool.size() == 0) return {};  // The row has failed already.

@@ -19,4 +19,8 @@ std::vector<u32> results_in_arrays(const Case& subject_case, const Workbench& be
 // Runs the calls that are right in plain arrays at other lengths, offsets and strides.
 Judgement check_shapes(const Case& subject_case, const Workbench& bench, const Calls& calls);
 
+// Each call's `dst` at the end of the shortest array that the subject takes.
+std::vector<u32> results_in_tails(const Case& subject_case, const Workbench& bench,
+                                  const Calls& calls);
+
 }  // namespace convcheck

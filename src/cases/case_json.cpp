@@ -76,7 +76,7 @@ void add_random_bits(ObjectText& object, const Contract& contract) {
   const auto moved = [&](const Lane& lane) { return lane.slot != (&lane - lanes.data()) % slots; };
   if (std::ranges::any_of(lanes, moved)) {
     object.add_array("rbits_slots", lanes, [&](const Lane& lane) {
-      return json_string(operand_words.at(slots - 1 - lane.slot));
+      return json_string(operand_letters.at(slots - 1 - lane.slot));
     });
   }
 }

@@ -13,7 +13,7 @@ namespace convcheck {
 // Bit 0 of the index stands for inputs, and bit 1 for results.
 inline constexpr auto flush_words =
     std::to_array<std::string_view>({"none", "inputs", "results", "both"});
-inline constexpr auto operand_words = std::to_array<std::string_view>({"a", "b", "e", "f"});
+inline constexpr auto operand_letters = std::to_array<std::string_view>({"a", "b", "e", "f"});
 inline constexpr auto scaling_words =  // Scaling::none has no word.
     std::to_array<std::string_view>({"multiply", "divide", "reciprocal"});
 inline constexpr auto compiler_words = std::to_array<std::string_view>({"auto", "nvcc", "nvrtc"});

@@ -45,8 +45,21 @@ std::vector<std::string> case_files_at(const std::string& path) {
   return files;
 }
 
+// A cvt form has a rounding of its own.
+JsonValue with_a_rounding(JsonValue entry) {
+  const JsonValue* subject = entry.find("subject");
+  if (entry.find("round") != nullptr || (subject != nullptr && subject->find("ptx") != nullptr)) {
+    return entry;
+  }
+  entry.items.push_back(
+      {JsonValue::Kind::string, "rn", "round", {}, entry.document, entry.offset, entry.offset});
+  return entry;
+}
+
 class Loader {
  public:
+  explicit Loader(Modes modes = Modes::stated) : modes_(modes) {}
+
   void add_embedded(std::string_view path) {
     const size_t first = cases_.size();
     add(JsonDocument(std::string(path), std::string(resource(path))),
@@ -84,7 +97,7 @@ class Loader {
 
   void add_case(const JsonValue& entry, const fs::path& folder) {
     try {
-      cases_.push_back(read_case(entry, folder));
+      cases_.push_back(read_case(modes_ == Modes::stated ? entry : with_a_rounding(entry), folder));
     } catch (const InputError& error) {
       const JsonValue* id = entry.find("id");
       if (id == nullptr || id->kind != JsonValue::Kind::string) throw;
@@ -111,6 +124,7 @@ class Loader {
     }
   }
 
+  Modes modes_;
   Expander expander_;
   std::vector<Case> cases_;
   std::unordered_map<std::string, size_t> index_by_id_;
@@ -119,9 +133,9 @@ class Loader {
 
 }  // namespace
 
-std::vector<Case> load_cases(const std::vector<std::string>& paths) {
+std::vector<Case> load_cases(const std::vector<std::string>& paths, Modes modes) {
   if (paths.empty()) return load_embedded_cases("cases/");
-  Loader loader;
+  Loader loader(modes);
   for (const std::string& path : paths) {
     for (const std::string& file : case_files_at(path)) loader.add_file(file);
   }

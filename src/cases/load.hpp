@@ -7,9 +7,12 @@
 
 namespace convcheck {
 
+// For `identify`, a case need not say how it rounds, even from float to integer.
+enum class Modes { stated, may_be_unknown };
+
 // The cases of these files and folders, in order; with no path, the built-in catalogue.
 // Throws InputError, naming the file, the place, the cause and the likely fix.
-std::vector<Case> load_cases(const std::vector<std::string>& paths);
+std::vector<Case> load_cases(const std::vector<std::string>& paths, Modes modes = Modes::stated);
 
 // The cases of one embedded file, or of an embedded folder such as "cases/ptx/".
 std::vector<Case> load_embedded_cases(std::string_view resource_path);

@@ -56,7 +56,8 @@ void read_slots(const JsonValue& list, Contract& contract) {
   const int slots = default_share(contract);
   Lane* lane = contract.lanes;
   for (const JsonValue& name : one_for_each_lane(list, contract)) {
-    lane++->slot = slots - 1 - static_cast<int>(name.choice(std::span(operand_words).first(slots)));
+    lane++->slot =
+        slots - 1 - static_cast<int>(name.choice(std::span(operand_letters).first(slots)));
   }
 }
 

@@ -27,10 +27,6 @@ struct LaneClaim {
   }
 };
 
-std::string both_ways(const Format& format, u64 code) {
-  return fmt::format("{} ({})", pattern_text(format, code), decimal_text(format, code));
-}
-
 // The keys that would make the claim true, each changed alone.
 std::string modes_that_give(const Contract& contract, const LaneClaim& claim) {
   const Conversion& conversion = contract.conversion;

@@ -2,11 +2,15 @@
 
 #include <iostream>
 
+#include "cases/load.hpp"
 #include "cli/commands.hpp"
+#include "identify/identify.hpp"
 #include "ledger/shard.hpp"
 #include "ledger/verdict.hpp"
 #include "report/annotations.hpp"
+#include "report/explain.hpp"
 #include "report/text.hpp"
+#include "run/aftermath.hpp"
 #include "run/devices.hpp"
 #include "run/run.hpp"
 #include "support/process.hpp"
@@ -32,6 +36,33 @@ void add_toolkit_option(CLI::App& command, std::filesystem::path& toolkit) {
       ->type_name("DIR");
 }
 
+// Those that `run` and `identify` share.
+void add_checking_options(CLI::App& command, RunOptions& options) {
+  command
+      .add_option("--device", options.asked.devices,
+                  "cpu, cuda or cuda:N; may be repeated (default: all)")
+      ->allow_extra_args(false);
+  command
+      .add_option("--filter", options.asked.filters, "Only cases whose id matches; may be repeated")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
+  command
+      .add_option_function<double>(
+          "--timeout", [&options](double seconds) { options.timeout = seconds; },
+          "For each row (default: 120, and 3600 for a sweep on the CPU)")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.001, 1e9));
+  add_word_option(command, "--load", options.asked.load,
+                  "ptx tests the driver's compiler, cubin the toolkit's");
+  add_toolkit_option(command, options.toolkit);
+  command
+      .add_option("--python", options.python,
+                  "The interpreter for Python subjects (default: python3)")
+      ->type_name("PROGRAM");
+  command.add_option("--jobs", options.jobs, "How many cores to use (default: all)")
+      ->check(CLI::Range(1, 1024));
+}
+
 void add_run(CLI::App& app, ExitCode& exit_code) {
   struct Arguments {
     RunOptions options{.jobs = usable_cores()};
@@ -44,44 +75,56 @@ void add_run(CLI::App& app, ExitCode& exit_code) {
   run.add_option("cases", options.paths, "Case files or folders (default: the built-in catalogue)");
   run.add_option("--ledger", options.ledger, "Where to write it (default: ledger.json)")
       ->type_name("FILE");
-  run.add_option("--device", options.asked.devices,
-                 "cpu, cuda or cuda:N; may be repeated (default: all)")
-      ->allow_extra_args(false);
+  add_checking_options(run, options);
   add_word_option(run, "--inputs", options.asked.inputs,
                   "auto is exhaustive on a GPU, and quick on the CPU");
-  run.add_option("--filter", options.asked.filters, "Only cases whose id matches; may be repeated")
-      ->type_name("GLOB")
-      ->allow_extra_args(false);
   run.add_option("--shard", arguments->shard, "Only part K of N, with K from 1")->type_name("K/N");
-  run.add_option_function<double>(
-         "--timeout", [&options](double seconds) { options.timeout = seconds; },
-         "For each row (default: 120, and 3600 for a sweep on the CPU)")
-      ->type_name("SECONDS")
-      ->check(CLI::Range(0.001, 1e9));
-  add_word_option(run, "--load", options.asked.load,
-                  "ptx tests the driver's compiler, cubin the toolkit's");
-  add_toolkit_option(run, options.toolkit);
-  run.add_option("--python", options.python,
-                 "The interpreter for Python subjects (default: python3)")
-      ->type_name("PROGRAM");
   run.add_option("--runner", options.runner,
                  "This machine's name in the ledger (default: its GPU models, else cpu)")
       ->type_name("NAME");
   run.add_option("--commit", options.commit, "The commit to record (default: the checkout's)")
       ->type_name("ID");
-  run.add_option("--jobs", options.jobs, "How many cores to use (default: all)")
-      ->check(CLI::Range(1, 1024));
   run.add_option("--timings", options.timings, "Write each row's times here, as TSV")
+      ->type_name("FILE");
+  run.add_option("--save-witnesses", options.witnesses,
+                 "Write the failures' simplest inputs here, as a case file")
       ->type_name("FILE");
   run.add_flag("--allow-unverified", arguments->allow_unverified,
                "Exit with 0, not 3, where rows are UNVERIFIED");
   run.callback([arguments, &exit_code] {
     arguments->options.shard = parse_shard(arguments->shard);
     for (std::string& name : arguments->options.asked.devices) name = device_id(name);
-    const Ledger ledger = run_cases(arguments->options);
+    const std::vector<Case> cases = load_cases(arguments->options.paths);
+    check_new_case_file(arguments->options.witnesses, arguments->options.ledger, cases);
+    const Ledger ledger = run_cases(cases, arguments->options);
     std::cout << text_report(ledger, wants_colour()) << github_annotations(ledger)
               << "Ledger: " << arguments->options.ledger.string() << '\n';
+    if (const std::filesystem::path& file = arguments->options.witnesses; !file.empty()) {
+      const size_t saved = save_witnesses(file, cases, ledger);
+      std::cout << (saved == 0 ? "No witnesses: no input failed, so nothing was written to "
+                               : "Witnesses of " + counted(saved, "case") + ": ")
+                << file.string() << '\n';
+    }
     exit_code = run_exit_code(ledger, arguments->allow_unverified);
+  });
+}
+
+void add_identify(CLI::App& app, ExitCode& exit_code) {
+  const auto options = std::make_shared<RunOptions>(
+      RunOptions{.asked = {.inputs = InputLevel::exhaustive}, .jobs = usable_cores()});
+  const auto output = std::make_shared<std::filesystem::path>();
+  CLI::App& command = *app.add_subcommand("identify", "Say which rule each subject really follows");
+  command.add_option("cases", options->paths, "Case files or folders; modes may be left out")
+      ->required();
+  add_checking_options(command, *options);
+  add_word_option(command, "--inputs", options->asked.inputs, "Those that confirm a rule");
+  command.add_option("--output", *output, "Write the finished cases here, not to standard output")
+      ->type_name("FILE");
+  command.callback([options, output, &exit_code] {
+    for (std::string& name : options->asked.devices) name = device_id(name);
+    const Identification found = identify(*options, *output);
+    std::cout << found.report;
+    exit_code = found.exit_code;
   });
 }
 
@@ -120,6 +163,7 @@ void add_devices(CLI::App& app) {
 
 void add_run_commands(CLI::App& app, ExitCode& exit_code) {
   add_run(app, exit_code);
+  add_identify(app, exit_code);
   add_devices(app);
 }
 

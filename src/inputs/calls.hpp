@@ -22,8 +22,13 @@ class Calls {
   // For the calls that are added from now on. At first, the contract's first setting.
   void set_operands(Operands operands) { run_time_ = operands; }
 
+  // Whole calls, already packed.
+  void add_words(std::span<const u32> words) {
+    words_.insert(words_.end(), words.begin(), words.end());
+  }
+
   // A call of this contract, as operands() gives it.
-  void add_copy(const u32* operands) { words_.insert(words_.end(), operands, operands + stride_); }
+  void add_copy(const u32* operands) { add_words({operands, stride_}); }
 
   const Contract& contract() const { return *contract_; }
   size_t size() const { return words_.size() / stride_; }

@@ -42,13 +42,6 @@ Finding value_finding(const Contract& contract, const u32* operands, const u32* 
   return finding;
 }
 
-std::string operand_name(const Contract& contract, int word) {
-  if (word < contract.src_words) return fmt::format("word {} of src", word);
-  if (word < scale_word(contract))
-    return fmt::format("word {} of rbits", word - contract.src_words);
-  return word < zero_point_word(contract) ? "scale" : "zero_point";
-}
-
 Finding clobber_finding(const Contract& contract, const u32* operands, const u32* after) {
   Finding finding = finding_for(FindingKind::clobber, contract, operands);
   finding.want = finding.in;
@@ -64,6 +57,17 @@ Finding clobber_finding(const Contract& contract, const u32* operands, const u32
                                 operand_name(contract, static_cast<int>(word)),
                                 word_text(operands[word] ^ after[word]));
   return finding;
+}
+
+void note_changes(std::span<const u32> before, const u32* after, Judgement& judgement) {
+  judgement.changes.resize(before.size());
+  for (size_t i = 0; i < before.size(); ++i) {
+    WordChanges& word = judgement.changes[i];
+    word.ever_flipped |= before[i] ^ after[i];
+    word.ever_kept |= ~(before[i] ^ after[i]);
+    word.ever_left_one |= after[i];
+    word.ever_left_zero |= ~after[i];
+  }
 }
 
 void judge_values(const Contract& contract, const u32* operands, const u32* first_run,
@@ -103,6 +107,13 @@ Expected<u64> expected_lane(const Contract& contract, const u32* operands, int l
                 random_word(contract, operands, lane), read_operands(contract, operands));
 }
 
+std::string operand_name(const Contract& contract, int word) {
+  if (word < contract.src_words) return fmt::format("word {} of src", word);
+  if (word < scale_word(contract))
+    return fmt::format("word {} of rbits", word - contract.src_words);
+  return word < zero_point_word(contract) ? "scale" : "zero_point";
+}
+
 Finding finding_for(FindingKind kind, const Contract& contract, const u32* operands) {
   Finding finding{.kind = kind, .in = source_texts(contract, operands)};
   for (int i = contract.src_words; i < scale_word(contract); ++i) {
@@ -136,6 +147,7 @@ void judge(const Calls& calls, size_t first, std::span<const u32> records, Judge
         if (after[i] != operands[i]) changed = after;
       }
     }
+    if (changed != nullptr) note_changes(calls.words(first + call, 1), changed, judgement);
     if (changed != nullptr && judgement.clobbers++ == 0) {
       judgement.findings.push_back(clobber_finding(contract, operands, changed));
     }

@@ -10,6 +10,14 @@
 
 namespace convcheck {
 
+// What became of the bits of one operand word, over the calls that changed any operand.
+struct WordChanges {
+  u32 ever_flipped = 0;
+  u32 ever_kept = 0;
+  u32 ever_left_one = 0;
+  u32 ever_left_zero = 0;
+};
+
 struct Judgement {
   u64 calls = 0;
   u64 judged = 0;  // Lane results of which anything was demanded.
@@ -18,6 +26,7 @@ struct Judgement {
   u64 overruns = 0;
   u64 digest = 0;
   std::vector<Finding> findings;  // The first few of each kind.
+  std::vector<WordChanges> changes;
 };
 
 // Adds the verdict on calls from `first` on, given their records as `apply` leaves them.
@@ -29,6 +38,9 @@ void judge_result(const Calls& calls, size_t call, const u32* dst, Judgement& ju
 u64 source_lane(const Contract& contract, const u32* operands, int lane);
 u64 result_lane(const Contract& contract, const u32* dst, int lane);
 Expected<u64> expected_lane(const Contract& contract, const u32* operands, int lane);
+
+// "word 1 of src", "scale"
+std::string operand_name(const Contract& contract, int word);
 
 // A finding of this kind with the call's input filled in.
 Finding finding_for(FindingKind kind, const Contract& contract, const u32* operands);

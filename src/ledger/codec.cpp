@@ -29,6 +29,9 @@ class SlotFiller : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, SlotFi
   bool Bool(bool flag) {
     return fill([&](JsonSlot slot) { slot.codec->read_flag(slot.object, flag); });
   }
+  bool Int(int number) {
+    return fill([&](JsonSlot slot) { slot.codec->read_negative(slot.object, number); });
+  }
   bool Uint(unsigned count) { return Uint64(count); }
   bool Uint64(std::uint64_t count) {
     return fill([&](JsonSlot slot) { slot.codec->read_count(slot.object, count); });
@@ -103,6 +106,7 @@ class SlotFiller : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, SlotFi
 
 void Codec::read_text(void* /*object*/, std::string_view /*text*/) const { refuse(); }
 void Codec::read_count(void* /*object*/, std::uint64_t /*count*/) const { refuse(); }
+void Codec::read_negative(void* /*object*/, int /*number*/) const { refuse(); }
 void Codec::read_flag(void* /*object*/, bool /*flag*/) const { refuse(); }
 JsonSlot Codec::read_child(void* /*object*/, std::string_view /*key*/,
                            std::uint64_t& /*seen*/) const {

@@ -36,6 +36,7 @@ class Codec {
 
   virtual void read_text(void* object, std::string_view text) const;
   virtual void read_count(void* object, std::uint64_t count) const;
+  virtual void read_negative(void* object, int number) const;
   virtual void read_flag(void* object, bool flag) const;
 
   virtual JsonContainer container() const { return JsonContainer::none; }

@@ -56,8 +56,26 @@ struct Finding {
 };
 
 struct Diagnosis {
-  std::string kind;
+  DiagnosisKind kind = DiagnosisKind::unknown;
   std::string text;
+  std::uint64_t matched = 0;  // The inputs compared with the whole explanation, if none broke it.
+  std::string declare;        // Case keys that would make it intended: `"via": ["f32"]`.
+};
+
+struct ClassCount {
+  std::string name;
+  std::uint64_t count = 0;
+  Finding witness;  // The simplest; it has no input if it did not fail again.
+};
+
+// Where the wrong results lie. It counts results, so a call may count once for each lane.
+struct Breakdown {
+  std::uint64_t inputs = 0;  // Calls examined: the row's, or the directed ones alone.
+  std::vector<ClassCount> classes;
+  std::vector<std::uint64_t> lanes;
+  int lowest_exponent = 0;
+  std::vector<std::uint64_t> exponents;  // By the input's binade, from the lowest up.
+  std::uint64_t worst_ulps = 0;
 };
 
 // An output that no rule fixes, such as a NaN's payload, kept so that `diff` can show a change.
@@ -89,6 +107,8 @@ struct Row {
   std::vector<Diagnosis> diagnosis;
   std::vector<Sample> samples;
   std::map<std::string, std::string> frameworks;  // The versions that a Python subject ran under.
+  Breakdown breakdown;
+  std::string replay;  // Of a failure: the command that runs this row alone.
 };
 
 struct Shard {

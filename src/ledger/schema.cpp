@@ -83,6 +83,12 @@ class CodecOf<T> : public ValueCodec<T> {
   }
 };
 
+class ExponentCodec : public CodecOf<int> {
+ public:
+  std::string expected() const override { return "a whole number"; }
+  void read_negative(void* object, int number) const override { as(object) = number; }
+};
+
 template <class T>
 requires std::is_enum_v<T>
 class CodecOf<T> : public ValueCodec<T> {
@@ -276,9 +282,41 @@ std::span<const JsonField> fields_of<Diagnosis>() {
   static const std::array fields{
       field<&Diagnosis::kind>("kind", required),
       field<&Diagnosis::text>("text", required),
+      field<&Diagnosis::matched>("matched"),
+      field<&Diagnosis::declare>("declare"),
   };
   return fields;
 }
+
+template <>
+std::span<const JsonField> fields_of<ClassCount>() {
+  static const std::array fields{
+      field<&ClassCount::name>("class", required),
+      field<&ClassCount::count>("count", required),
+      field<&ClassCount::witness>("witness", written),
+  };
+  return fields;
+}
+
+template <>
+std::span<const JsonField> fields_of<Breakdown>() {
+  static const std::array fields{
+      field<&Breakdown::inputs>("inputs", required),
+      field<&Breakdown::classes>("classes", written),
+      field<&Breakdown::lanes>("lanes", written),
+      field<&Breakdown::lowest_exponent, ExponentCodec>("lowest_exponent", written),
+      field<&Breakdown::exponents>("exponents", written),
+      field<&Breakdown::worst_ulps>("worst_ulps", written),
+  };
+  return fields;
+}
+
+class BreakdownCodec : public CodecOf<Breakdown> {
+ public:
+  bool is_initial(const void* object, const void* /*initial*/) const override {
+    return static_cast<const Breakdown*>(object)->classes.empty();
+  }
+};
 
 template <>
 std::span<const JsonField> fields_of<Sample>() {
@@ -311,6 +349,8 @@ std::span<const JsonField> fields_of<Row>() {
       field<&Row::message>("message"),
       field<&Row::findings>("findings", written),
       field<&Row::diagnosis>("diagnosis", written),
+      field<&Row::breakdown, BreakdownCodec>("breakdown"),
+      field<&Row::replay>("replay"),
       field<&Row::digest, DigestCodec>("digest", written),
       field<&Row::samples>("samples"),
       field<&Row::case_digest>("case_digest"),

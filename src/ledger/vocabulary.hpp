@@ -39,6 +39,24 @@ enum class FindingKind {
   checker,  // The sweep and the CPU's judge disagree.
 };
 
+enum class DiagnosisKind {
+  rounding_mode,
+  double_rounding,
+  skipped_step,
+  saturation,
+  subnormal_flush,
+  sticky_bits,
+  nan,
+  zero_sign,
+  lane_order,
+  cross_lane,
+  sign_extension,
+  single_lane,
+  source_clobber,
+  constant_folding,
+  unknown,
+};
+
 // Each enumerator's word, in order.
 template <class Enum>
 inline constexpr std::nullptr_t words{};
@@ -64,6 +82,11 @@ template <>
 inline constexpr auto words<FindingKind> = std::to_array<std::string_view>(
     {"value", "clobber", "overrun", "statistics", "fp_state", "result_type", "codegen", "build",
      "crash", "timeout", "checker"});
+template <>
+inline constexpr auto words<DiagnosisKind> = std::to_array<std::string_view>(
+    {"rounding_mode", "double_rounding", "skipped_step", "saturation", "subnormal_flush",
+     "sticky_bits", "nan", "zero_sign", "lane_order", "cross_lane", "sign_extension", "single_lane",
+     "source_clobber", "constant_folding", "unknown"});
 
 template <class Enum>
 constexpr std::string_view word(Enum value) {

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "ledger/devices.hpp"
+#include "report/breakdown.hpp"
 #include "report/escape.hpp"
 #include "text/names.hpp"
 #include "text/values.hpp"
@@ -211,6 +212,8 @@ std::string row_details(const CaseEntry& entry, const Row& row) {
   if (!row.message.empty()) text += row.message + '\n';
   for (const Finding* finding : shown_findings(row)) text += finding_text(entry, *finding);
   for (const Diagnosis& diagnosis : row.diagnosis) text += "diagnosis: " + diagnosis.text + '\n';
+  text += breakdown_text(entry, row);
+  if (!row.replay.empty()) text += "replay: " + row.replay + '\n';
   return text;
 }
 

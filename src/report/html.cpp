@@ -8,9 +8,11 @@
 #include "ledger/devices.hpp"
 #include "ledger/order.hpp"
 #include "report/bit_fields.hpp"
+#include "report/breakdown.hpp"
 #include "report/documents.hpp"
 #include "report/escape.hpp"
 #include "report/explain.hpp"
+#include "report/exponent_chart.hpp"
 #include "support/resources.hpp"
 #include "text/names.hpp"
 
@@ -159,6 +161,36 @@ std::string case_lines(const Ledger& ledger, const std::vector<CaseRows>& cases)
   return html;
 }
 
+Records box_records(const std::vector<ExponentChart::Box>& boxes) {
+  Records records;
+  for (const auto& [left, width, height, label] : boxes) {
+    records.emplace_back(Record{{"left", fmt::format("{:.2f}", left)},
+                                {"width", fmt::format("{:.2f}", width)},
+                                {"height", fmt::format("{:.0f}", height)},
+                                {"label", label}});
+  }
+  return records;
+}
+
+Record breakdown_record(const CaseEntry& entry, const Row& row) {
+  Records classes;
+  for (const auto& [name, count, witness] : row.breakdown.classes) {
+    classes.emplace_back(Record{{"name", one_line(name)},
+                                {"count", count_text(count)},
+                                {"witness", one_line(witness_summary(entry, witness))}});
+  }
+  const ExponentChart chart = exponent_chart(entry, row.breakdown);
+  Record record{{"heading", breakdown_heading(row)}, {"classes", classes},
+                {"to", one_line(entry.to)},          {"bars", box_records(chart.bars)},
+                {"zones", box_records(chart.zones)}, {"ticks", box_records(chart.ticks)}};
+  for (const auto& [key, text] :
+       {std::pair("lanes", lane_counts_text(row.breakdown)),
+        std::pair("worst", worst_error_text(row.breakdown)), std::pair("tallest", chart.tallest)}) {
+    if (!text.empty()) record[key] = text;
+  }
+  return record;
+}
+
 class FailureCards {
  public:
   explicit FailureCards(const Ledger& ledger) : ledger_(ledger) {}
@@ -237,17 +269,21 @@ class FailureCards {
     add_remark("Subject", row->subject);
     add_remark("Remark", row->message);
     for (const Diagnosis& diagnosis : row->diagnosis) add_remark("Diagnosis", diagnosis.text);
+    add_remark("Replay", row->replay);
+    const bool has_breakdown = !row->breakdown.classes.empty();
     return card_({{"anchor", anchor_of(ledger_, *row)},
                   {"open", open},
                   {"style", style_of(verdict_of(*row))},
                   {"name", one_line(row_name(*row, *device))},
                   {"summary", one_line(row_summary(*row))},
                   {"remarks", remarks},
+                  {"breakdown", has_breakdown ? breakdown_(breakdown_record(*entry, *row)) : ""},
                   {"findings", findings}});
   }
 
   const Ledger& ledger_;
   Piece card_{"failure.html"};
+  Piece breakdown_{"breakdown.html"};
   Piece value_{"value.html"};
 };
 

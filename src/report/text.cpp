@@ -33,6 +33,7 @@ std::string known_rows_text(const Ledger& ledger, bool colour) {
     text += log_lines(fmt::format("{} on {}: {}", one_line(each.row->case_id),
                                   one_line(each.row->device), row_summary(*each.row)),
                       " ");
+    for (const Diagnosis& diagnosis : each.row->diagnosis) text += log_lines(diagnosis.text, "  ");
   }
   return text.empty() ? text : text + '\n';
 }

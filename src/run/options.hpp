@@ -11,7 +11,7 @@ namespace convcheck {
 
 struct RunOptions {
   std::vector<std::string> paths;
-  std::filesystem::path ledger = "ledger.json";
+  std::filesystem::path ledger = "ledger.json";  // Empty for none.
   Request asked;
   Shard shard;
   std::optional<double> timeout;  // Seconds for each row.
@@ -21,6 +21,8 @@ struct RunOptions {
   std::string commit;
   int jobs = 1;
   std::filesystem::path timings;
+  std::filesystem::path witnesses;  // Where to save them, if anywhere.
+  bool identify = false;            // Passing rows are described too.
 };
 
 }  // namespace convcheck

@@ -14,6 +14,7 @@
 #include "ledger/io.hpp"
 #include "ledger/order.hpp"
 #include "ledger/shard.hpp"
+#include "run/aftermath.hpp"
 #include "run/progress.hpp"
 #include "run/scheduler.hpp"
 #include "run/worker.hpp"
@@ -47,30 +48,6 @@ class ScratchFolder {
  private:
   std::filesystem::path path_;
 };
-
-std::vector<const Case*> select_cases(const std::vector<Case>& cases, const RunOptions& options) {
-  const std::vector<std::string>& filters = options.asked.filters;
-  std::vector<const Case*> selected;
-  for (const Case& subject_case : cases) {
-    const auto matches = [&](const std::string& filter) {
-      return matches_glob(filter, subject_case.id);
-    };
-    if (filters.empty() || std::any_of(filters.begin(), filters.end(), matches))
-      selected.push_back(&subject_case);
-  }
-  if (selected.empty()) {
-    throw InputError(filters.empty()
-                         ? "error: no case selected: the files hold none"
-                         : fmt::format("error: no case selected: no id matches \"{}\"\n  help: "
-                                       "`convcheck list` prints the ids; "
-                                       "* stands for any text",
-                                       fmt::join(filters, "\" or \"")));
-  }
-  std::erase_if(selected, [&](const Case* subject_case) {
-    return !in_shard(subject_case->id, options.shard);
-  });
-  return selected;
-}
 
 std::string checked_out_commit() {
   const ProgramResult git = run_program({"git", "rev-parse", "HEAD"});
@@ -106,8 +83,31 @@ void withdraw_passes(const Row& self_test, std::vector<Row>& rows) {
 
 }  // namespace
 
-Ledger run_cases(const RunOptions& options) {
-  const std::vector<Case> cases = load_cases(options.paths);
+std::vector<const Case*> select_cases(const std::vector<Case>& cases, const RunOptions& options) {
+  const std::vector<std::string>& filters = options.asked.filters;
+  std::vector<const Case*> selected;
+  for (const Case& subject_case : cases) {
+    const auto matches = [&](const std::string& filter) {
+      return matches_glob(filter, subject_case.id);
+    };
+    if (filters.empty() || std::any_of(filters.begin(), filters.end(), matches))
+      selected.push_back(&subject_case);
+  }
+  if (selected.empty()) {
+    throw InputError(filters.empty()
+                         ? "error: no case selected: the files hold none"
+                         : fmt::format("error: no case selected: no id matches \"{}\"\n  help: "
+                                       "`convcheck list` prints the ids; "
+                                       "* stands for any text",
+                                       fmt::join(filters, "\" or \"")));
+  }
+  std::erase_if(selected, [&](const Case* subject_case) {
+    return !in_shard(subject_case->id, options.shard);
+  });
+  return selected;
+}
+
+Ledger run_cases(const std::vector<Case>& cases, const RunOptions& options) {
   std::vector<const Case*> selected = select_cases(cases, options);
   Ledger ledger{.tool = CONVCHECK_VERSION,
                 .commit = options.commit.empty() ? checked_out_commit() : options.commit,
@@ -116,7 +116,7 @@ Ledger run_cases(const RunOptions& options) {
                 .asked = options.asked,
                 .ci_run = ci_run_id()};
   ledger.asked.generator = generator_version;
-  write_ledger(ledger, options.ledger);
+  if (!options.ledger.empty()) write_ledger(ledger, options.ledger);
 
   const Interruption interruption;  // First, so that it lets a signal through last.
   const ScratchFolder scratch;
@@ -137,7 +137,7 @@ Ledger run_cases(const RunOptions& options) {
     if (job.is_self_test)
       self_tests[job.row.device] = {.device = job.row.device, .message = "the run was stopped"};
   }
-  std::string timings = "case\tdevice\tseconds\tsweep_seconds\n";
+  std::string timings = "case\tdevice\tseconds\tsweep_seconds\tdiagnosis_seconds\n";
   {
     Progress progress(plan.jobs.size() - self_tests.size());
     const auto record = [&](const Job& job, Row row, Timing timing) {
@@ -148,8 +148,9 @@ Ledger run_cases(const RunOptions& options) {
         return;
       }
       row.case_digest = ledger.cases[static_cast<size_t>(job.subject_case - cases.data())].digest;
-      timings += fmt::format("{}\t{}\t{:.6f}\t{:.6f}\n", row.case_id, row.device,
-                             timing.row_seconds, timing.sweep_seconds);
+      timings += fmt::format("{}\t{}\t{:.6f}\t{:.6f}\t{:.6f}\n", row.case_id, row.device,
+                             timing.row_seconds, timing.sweep_seconds, timing.diagnosis_seconds);
+      if (row.status == Status::fail) row.replay = replay_command(job, options);
       progress.count(row);
       ledger.results.push_back(std::move(row));
     };
@@ -160,7 +161,7 @@ Ledger run_cases(const RunOptions& options) {
   }
   ledger.devices = plan.devices;
   put_in_order(ledger);
-  write_ledger(ledger, options.ledger);
+  if (!options.ledger.empty()) write_ledger(ledger, options.ledger);
   if (!options.timings.empty()) replace_file(options.timings, timings);
   return ledger;
 }

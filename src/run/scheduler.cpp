@@ -45,6 +45,8 @@ struct Worker {
   Phase phase = Phase::idle;
   Message task;
   double since = now();
+  std::optional<Message> verdict;  // While it diagnoses that row.
+  double checking_seconds = 0;     // What the verdict took.
 };
 
 class Scheduler {
@@ -234,6 +236,10 @@ class Scheduler {
       case Tag::build_failed:
         return lose(worker, FindingKind::build, message.text.substr(0, longest_compiler_message));
       case Tag::loaded: return enter(worker, Phase::running);
+      case Tag::verdict:
+        worker.verdict = message;
+        worker.checking_seconds = now() - worker.since;
+        return enter(worker, Phase::running);
       case Tag::row:
       case Tag::last_row:
         return take_row(worker, row_from_json(message.text), message.seconds,
@@ -260,7 +266,11 @@ class Scheduler {
 
   void take_row(Worker& worker, Row row, double sweep_seconds, bool damaged) {
     Message& task = worker.task;
-    finish(task.jobs[task.position++], std::move(row), {now() - worker.since, sweep_seconds});
+    const double seconds = now() - worker.since;
+    finish(task.jobs[task.position++], std::move(row),
+           worker.verdict ? Timing{worker.checking_seconds + seconds, sweep_seconds, seconds}
+                          : Timing{seconds, sweep_seconds});
+    worker.verdict.reset();
     const bool has_more = task.position < task.jobs.size();
     if (damaged && has_more) worker.pool->queue.push_front(task);
     worker.child->forget_output();
@@ -281,6 +291,11 @@ class Scheduler {
       row.findings.push_back({.kind = kind, .message = message});
       return row;
     };
+    if (worker.verdict) {
+      Row row = row_from_json(worker.verdict->text);
+      row.diagnosis.push_back({.text = "The diagnosis did not finish: " + message});
+      return take_row(worker, std::move(row), worker.verdict->seconds, true);
+    }
     if (phase == Phase::running) return take_row(worker, blamed_row(), 0, true);
     enter(worker, Phase::gone);
     if (phase == Phase::starting) return shrink(*worker.pool, message);

@@ -12,7 +12,8 @@ namespace convcheck {
 
 struct Timing {
   double row_seconds = 0;
-  double sweep_seconds = 0;  // On the device's own clock.
+  double sweep_seconds = 0;
+  double diagnosis_seconds = 0;  // On the device's own clock.
 };
 
 using RowSink = std::function<void(const Job&, Row, Timing)>;

@@ -67,4 +67,19 @@ Tally CompiledSubject::sweep() {
   return sum;
 }
 
+SpanResults CompiledSubject::emit(u32 first_span, u32 most_spans) {
+  constexpr size_t most_bytes = 240 << 20;
+  const size_t span_bytes = span_length * static_cast<size_t>(contract_.dst_words) * sizeof(u32);
+  const auto spans = static_cast<u32>(std::min<size_t>(most_spans, most_bytes / span_bytes));
+  if (!emitted_ || emitted_->size() < spans * span_bytes) {
+    emitted_ = module_.allocate(spans * span_bytes);
+  }
+  const SpanArrays arrays{first_span, emitted_->address()};
+  module_.launch({.entry = entry_name(Entry::emit, number_),
+                  .count = spans,
+                  .is_sweep = true,
+                  .arrays = arrays});
+  return {arrays, spans, 32 * contract_.dst_words};
+}
+
 }  // namespace convcheck

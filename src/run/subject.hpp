@@ -35,6 +35,9 @@ class LoadedSubject {
   // Each call's `dst` words.
   virtual std::vector<u32> results(const Calls& calls) = 0;
 
+  // The same at the end of a short array, where the kind takes arrays.
+  virtual std::optional<std::vector<u32>> tail_results(const Calls& /*calls*/) { return {}; }
+
   // The same for constant_calls() as compile-time constants, where the kind has such a path.
   virtual std::optional<std::vector<u32>> constant_results(size_t call_count) = 0;
 
@@ -63,6 +66,7 @@ class CompiledSubject : public LoadedSubject {
   std::optional<std::vector<u32>> constant_results(size_t call_count) override;
   std::vector<u32> audit(const Calls& calls) override;
   Tally sweep() override;
+  SpanResults emit(u32 first_span, u32 most_spans) override;
 
  private:
   template <class Use>
@@ -71,6 +75,7 @@ class CompiledSubject : public LoadedSubject {
   Module& module_;
   size_t number_;
   const Contract& contract_;
+  std::unique_ptr<DeviceBuffer> emitted_;
 };
 
 }  // namespace convcheck

@@ -57,6 +57,10 @@ std::vector<u32> SubjectInArrays::results(const Calls& calls) {
   return results_in_arrays(case_, bench_, calls);
 }
 
+std::optional<std::vector<u32>> SubjectInArrays::tail_results(const Calls& calls) {
+  return results_in_tails(case_, bench_, calls);
+}
+
 std::vector<u32> SubjectInArrays::audit(const Calls& calls) {
   return CompiledSubject(checker_, number_, case_.contract).audit(calls);
 }

@@ -16,6 +16,7 @@ class SubjectInArrays : public LoadedSubject {
   Judgement check_shapes(const Calls& calls) override;
   Judgement check_sweep_call(const Calls& call, u64 index) override;
   std::vector<u32> results(const Calls& calls) override;
+  std::optional<std::vector<u32>> tail_results(const Calls& calls) override;
   std::optional<std::vector<u32>> constant_results(size_t /*call_count*/) override { return {}; }
   std::vector<u32> audit(const Calls& calls) override;
   Tally sweep() override;

@@ -13,8 +13,10 @@
 #include "device/cuda_module.hpp"
 #include "ledger/io.hpp"
 #include "run/check_row.hpp"
+#include "run/diagnose_row.hpp"
 #include "run/subject_in_arrays.hpp"
 #include "support/files.hpp"
+#include "support/resources.hpp"
 
 namespace convcheck {
 namespace {
@@ -30,7 +32,7 @@ std::vector<Entry> entries_of(const Job& job) {
   std::vector<Entry> entries{Entry::apply};
   if (!can_run(job)) return entries;
   if (job.level != InputLevel::witnesses) entries.push_back(Entry::constants);
-  if (is_swept(job)) entries.insert(entries.end(), {Entry::sweep, Entry::audit});
+  if (is_swept(job)) entries.insert(entries.end(), {Entry::sweep, Entry::audit, Entry::emit});
   return entries;
 }
 
@@ -97,6 +99,42 @@ std::unique_ptr<Module> load_module(const Job& job, const std::string& path, con
   return load_on_gpu(read_file(path));
 }
 
+// Built when a sweep first fails, and kept for as long as the worker lives.
+Module& examiner_for(const Job& job, const Setting& setting, const DeviceEntry& device) {
+  static Module* const examiner = [&] {
+    Target target = job.target.value();
+    target.arch.suffix = 0;
+    if (device.kind == DeviceKind::cpu) target.builder = Builder::host;
+    if (device.kind == DeviceKind::cuda && !setting.toolchain.nvrtc.empty()) {
+      target.builder = Builder::nvrtc;
+    }
+    const std::filesystem::path scratch = setting.scratch / std::to_string(getpid());
+    const std::filesystem::path path = scratch / "examiner";
+    replace_file(path,
+                 compile(std::string(resource("kernels/examiner.cu")),
+                         {.include_dirs = {embedded_root}}, target, setting.toolchain, scratch),
+                 Durability::best_effort);
+    return load_module(job, path, setting, device).release();
+  }();
+  return *examiner;
+}
+
+// The verdict goes first, so that nothing that happens in a diagnosis can cost the row.
+Message with_diagnosis(Channel& channel, Message outcome, const Job& job, LoadedSubject& subject,
+                       const Setting& setting, const DeviceEntry& device, Row row) {
+  channel.send({.tag = Tag::verdict, .text = outcome.text, .seconds = outcome.seconds});
+  try {
+    diagnose_row(
+        job, subject, setting.options, device,
+        [&]() -> Module& { return examiner_for(job, setting, device); }, row);
+  } catch (const std::exception& error) {
+    row.diagnosis.push_back({.text = std::string("The diagnosis did not finish: ") + error.what()});
+    outcome.tag = Tag::last_row;
+  }
+  outcome.text = row_to_json(row);
+  return outcome;
+}
+
 // `job.row` takes the versions that a Python subject runs under.
 std::unique_ptr<LoadedSubject> load_subject(const Setting& setting, const DeviceEntry& device,
                                             Job& job, size_t index, Module& module,
@@ -118,8 +156,8 @@ std::unique_ptr<LoadedSubject> load_subject(const Setting& setting, const Device
                                            on_gpu, cores);
 }
 
-Message run_job(const Setting& setting, const Plan& plan, size_t index, Module& module,
-                size_t position) {
+Message run_job(Channel& channel, const Setting& setting, const Plan& plan, size_t index,
+                Module& module, size_t position) {
   Job job = plan.jobs[index];
   Row& row = job.row;
   std::unique_ptr<LoadedSubject> subject;
@@ -138,9 +176,11 @@ Message run_job(const Setting& setting, const Plan& plan, size_t index, Module& 
     damaged = error.reason == Reason::device_error;
     row.message = error.what();
   }
-  return {.tag = damaged ? Tag::last_row : Tag::row,
-          .text = row_to_json(row),
-          .seconds = subject ? subject->sweep_seconds() : 0};
+  const Message outcome{.tag = damaged ? Tag::last_row : Tag::row,
+                        .text = row_to_json(row),
+                        .seconds = subject ? subject->sweep_seconds() : 0};
+  if (!wants_diagnosis(job, row, setting.options)) return outcome;
+  return with_diagnosis(channel, outcome, job, *subject, setting, plan.devices[job.device], row);
 }
 
 // Runs `action`, and reports a failure in the terms that the scheduler acts on.
@@ -182,7 +222,8 @@ void serve_device(Channel& channel, const Setting& setting, const Plan& plan, si
       continue;
     channel.send({Tag::loaded});
     for (size_t position = request->position; position < request->jobs.size(); ++position) {
-      const Message outcome = run_job(setting, plan, request->jobs[position], *module, position);
+      const Message outcome =
+          run_job(channel, setting, plan, request->jobs[position], *module, position);
       channel.send(outcome);
       if (outcome.tag == Tag::last_row) return;
     }

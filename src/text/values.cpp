@@ -198,4 +198,8 @@ std::string decimal_text(const Format& format, u64 code) {
                      std::ldexp(static_cast<double>(value.significand), value.exponent));
 }
 
+std::string both_ways(const Format& format, u64 code) {
+  return fmt::format("{} ({})", pattern_text(format, code), decimal_text(format, code));
+}
+
 }  // namespace convcheck

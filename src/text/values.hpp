@@ -27,4 +27,7 @@ char* write_pattern(char* out, const Format& format, u64 code);
 // "0.03125", "-7", "inf" or "nan": text that parse_value reads back as the same value.
 std::string decimal_text(const Format& format, u64 code);
 
+// "0x3c00 (1)"
+std::string both_ways(const Format& format, u64 code);
+
 }  // namespace convcheck

@@ -1,0 +1,165 @@
+// Takes a census of the results that a subject emitted, and compares them with a rule.
+// Formats and modes are run-time arguments, so one module serves every case.
+#pragma once
+
+#include "harness/census.hpp"
+#include "harness/rule.hpp"
+#include "harness/shortcuts.hpp"
+#include "harness/span_arrays.hpp"
+
+namespace convcheck {
+
+struct Forecaster {
+  Variant variant;
+  const Expected<u64>* answers = nullptr;  // For each code, where the source is narrow.
+};
+
+// The input of `examine`. Any contract with no `answers` is a plain one, as `predict` has it.
+struct Examination {
+  Forecaster declared;
+  Landmarks marks;
+  bool has_rule = false;
+  Forecaster variants[most_variants];
+  LaneRule lanes[max_lanes];
+  u32 spans = 0;
+  u32 call_bits = 0;
+};
+
+// A span is shared out, because a chunk has too few of them to fill a GPU.
+inline constexpr u32 parts_of_a_span = 4;
+inline constexpr u32 census_slots = 8;
+
+#ifdef CONVCHECK_MODULE
+
+// The module's only copies of the oracle.
+static CONVCHECK_OUT_OF_LINE Expected<u64> ask_variant(const Variant& variant, u64 code) {
+  if (fits_32_bits(variant.contract.conversion)) {
+    return predict<u32, true>(variant, 0, static_cast<u32>(code), 0, {});
+  }
+  return predict<u64, true>(variant, 0, code, 0, {});
+}
+
+// lane_code() over one span, with all that the contract decides worked out beforehand.
+struct LaneWalk {
+  Run<u64> run;
+  u32 stride;
+  int lower_bits;
+  u64 mask;
+
+  CONVCHECK_TARGET u64 at(u32 step) const {
+    return code_at(run, step * stride % span_length) >> lower_bits & mask;
+  }
+};
+
+static CONVCHECK_OUT_OF_LINE LaneWalk walk_of(const Contract& contract, u32 span, int lane) {
+  const bool together = sweep_kind(contract) == SweepKind::whole_register;
+  const Format& from = contract.conversion.from;
+  return {lane_run<u64>(contract, span, lane), together ? 1 : lane_position(lane, 1),
+          together ? lane * width(from) : 0, code_mask(from)};
+}
+
+// What a variant expects along a walk. As in the sweep, one result at both ends holds throughout.
+class Forecast {
+ public:
+  CONVCHECK_TARGET Forecast(const Forecaster& forecaster, const LaneWalk& walk, bool may_rest)
+      : variant_(forecaster.variant), answers_(forecaster.answers) {
+    const Contract& contract = variant_.contract;
+    const u64 first = code_at(walk.run, 1);
+    const u64 last = code_at(walk.run, span_length - 1);
+    if (!may_rest || answers_ != nullptr || !shortcuts_for(contract).steady ||
+        !is_finite(contract.conversion.from, first) || !is_finite(contract.conversion.from, last)) {
+      return;
+    }
+    throughout_ = ask_variant(variant_, first);
+    const Expected<u64> at_last = ask_variant(variant_, last);
+    steady_ = is_determined(contract, throughout_) && is_determined(contract, at_last) &&
+              throughout_.code == at_last.code;
+  }
+
+  CONVCHECK_TARGET Expected<u64> at(u32 step, u64 code) const {
+    if (steady_ && step != 0) return throughout_;
+    return answers_ != nullptr ? answers_[code] : ask_variant(variant_, code);
+  }
+
+ private:
+  const Variant& variant_;
+  const Expected<u64>* answers_;
+  Expected<u64> throughout_;
+  bool steady_ = false;
+};
+
+// Whether the lane's own input was run; see keep_to_domain.
+static CONVCHECK_OUT_OF_LINE bool was_run(const Contract& contract, u64 call_bits, u64 code) {
+  if (sweep_kind(contract) != SweepKind::whole_register) return in_domain(contract, code);
+  const Format& from = contract.conversion.from;
+  for (int lane = 0; lane < contract.lane_count; ++lane) {
+    if (!in_domain(contract, call_bits >> (lane * width(from)) & code_mask(from))) return false;
+  }
+  return true;
+}
+
+CONVCHECK_TARGET u64 read_far_field(const u32* words, u64 at, int bits) {
+  return read_field(words + at / 32, static_cast<int>(at % 32), bits);
+}
+
+CONVCHECK_TARGET void examine_lane(const Launch& launch, u32 span_in_range, u32 part, int lane,
+                                   CensusTaker& taker) {
+  const Examination& task = *reinterpret_cast<const Examination*>(launch.in);
+  const Contract& contract = task.declared.variant.contract;
+  const Landmarks marks = task.marks;
+  const LaneRule rule = task.lanes[lane];
+  const bool has_rule = task.has_rule;
+  const bool bounded = contract.domain.bounded;
+  const int dst_at = contract.lanes[lane].dst_at;
+  const u32 spans = task.spans;
+  const u32 call_bits = task.call_bits;
+  const u32 span = launch.arrays.first_span + span_in_range;
+  const LaneWalk own = walk_of(contract, span, lane);
+  const LaneWalk source = rule.source == lane ? own : walk_of(contract, span, rule.source);
+  const Forecast declared(task.declared, own, true);
+  const Forecast ruled(task.variants[rule.variant], source,
+                       has_rule && (!bounded || rule.source == lane));
+
+  constexpr u32 steps = span_length / parts_of_a_span;
+  CONVCHECK_ROLLED
+  for (u32 step = part * steps; step < (part + 1) * steps; ++step) {
+    const u64 in = own.at(step);
+    if (bounded && !was_run(contract, code_at(own.run, step), in)) continue;
+    const u64 start = call_place(module_is_for_gpu, spans, span_in_range, step) * call_bits;
+    const u64 got = read_far_field(launch.arrays.results, start + dst_at, width(marks.to));
+    const u64 call = u64{span} << span_bits | step;
+    const Expected<u64> want = declared.at(step, in);
+    if (got != want.code && !accepts(contract, want, got)) {
+      taker.add_wrong(marks, call, lane, in, want.code, got);
+    }
+    if (!has_rule) continue;
+    Expected<u64> predicted{code_mask(marks.to), code_mask(marks.to), Demand::pattern};
+    if (rule.covering_signs == 0 ||
+        (read_far_field(launch.arrays.results, start + dst_at / 64 * 64, dst_at % 64) &
+         rule.covering_signs) == 0) {
+      const u64 converted = source.at(step);
+      predicted = ruled.at(
+          step, !bounded || in_domain(contract, converted) ? converted : contract.domain.min);
+    }
+    if (got != predicted.code && !accepts(contract, predicted, got)) {
+      taker.add_unexplained(marks, call, lane, in);
+    }
+  }
+  taker.end_lane(lane);
+}
+
+// `launch.count` counts parts of spans, and `launch.out` holds a Census for each slot.
+CONVCHECK_TARGET void examine(const Launch& launch, u32 thread, u32 threads) {
+  const Examination& task = *reinterpret_cast<const Examination*>(launch.in);
+  CensusTaker taker(reinterpret_cast<Census*>(launch.out)[thread % census_slots]);
+  for (u32 item = thread; item < launch.count; item += threads) {
+    for (int lane = 0; lane < task.declared.variant.contract.lane_count; ++lane) {
+      examine_lane(launch, item % task.spans, item / task.spans, lane, taker);
+    }
+  }
+  taker.finish();
+}
+
+#endif
+
+}  // namespace convcheck

@@ -1,0 +1,63 @@
+#include "diagnose/clobber.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace convcheck {
+namespace {
+
+// "0x80808080 in each word of its source", with `joint` between the mask and its place.
+std::string masks_text(const Contract& contract, const std::vector<WordChanges>& changes,
+                       std::string_view joint) {
+  constexpr size_t most_named = 4;
+  const auto source = std::span(changes).first(static_cast<size_t>(contract.src_words));
+  const u32 first = source.front().ever_flipped;
+  const auto is_like_first = [&](const WordChanges& word) { return word.ever_flipped == first; };
+  const bool is_uniform = first != 0 && std::ranges::all_of(source, is_like_first);
+  std::vector<std::string> places;
+  if (is_uniform) {
+    places.push_back(fmt::format("{:#010x} {} {}its source", first, joint,
+                                 source.size() > 1 ? "each word of " : ""));
+  }
+  for (size_t word = is_uniform ? source.size() : 0; word < changes.size(); ++word) {
+    if (changes[word].ever_flipped == 0) continue;
+    places.push_back(fmt::format("{:#010x} {} {}", changes[word].ever_flipped, joint,
+                                 operand_name(contract, static_cast<int>(word))));
+  }
+  const size_t named = std::min(places.size(), most_named);
+  return fmt::format(
+      "{}{}", fmt::join(std::span(places).first(named), ", "),
+      named < places.size() ? fmt::format(" and {} more words", places.size() - named) : "");
+}
+
+}  // namespace
+
+Diagnosis clobber_diagnosis(const Contract& contract, const Judgement& judgement) {
+  const std::vector<WordChanges>& changes = judgement.changes;
+  const auto for_all = [&](auto holds) { return std::ranges::all_of(changes, holds); };
+  const auto phrase = [&](std::string_view verb, std::string_view joint) {
+    return fmt::format("{} {}", verb, masks_text(contract, changes, joint));
+  };
+  std::string deed = phrase("overwrites the bits", "of");
+  if (for_all(
+          [](const WordChanges& word) { return (word.ever_flipped & word.ever_left_one) == 0; })) {
+    deed = phrase("clears the bits", "of");
+  } else if (for_all([](const WordChanges& word) {
+               return (word.ever_flipped & word.ever_left_zero) == 0;
+             })) {
+    deed = phrase("sets the bits", "of");
+  } else if (for_all([](const WordChanges& word) {
+               return (word.ever_flipped & word.ever_kept) == 0;
+             })) {
+    deed = phrase("XORs", "into");
+  }
+  const std::string share = judgement.clobbers == judgement.calls
+                                ? "all"
+                                : fmt::format("{} of", fmt::group_digits(judgement.clobbers));
+  return {.kind = DiagnosisKind::source_clobber,
+          .text = fmt::format("It {}, in place, on {} {} directed inputs.", deed, share,
+                              fmt::group_digits(judgement.calls))};
+}
+
+}  // namespace convcheck

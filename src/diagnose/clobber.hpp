@@ -1,0 +1,10 @@
+#pragma once
+
+#include "judge/judge.hpp"
+
+namespace convcheck {
+
+// What the calls of `judgement` did to their operands. At least one changed them.
+Diagnosis clobber_diagnosis(const Contract& contract, const Judgement& judgement);
+
+}  // namespace convcheck

@@ -1,0 +1,95 @@
+// Calls that a subject has run, with its results, and how they compare with a rule.
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "harness/census.hpp"
+#include "harness/rule.hpp"
+#include "inputs/calls.hpp"
+
+namespace convcheck {
+
+using LaneSet = std::bitset<max_lanes>;
+
+// Runs calls on the subject, and gives each one's `dst` words.
+using CallRunner = std::function<std::vector<u32>(const Calls&)>;
+
+// All that one lane's result may depend on.
+struct Stimulus {
+  u64 code = 0;
+  int lane = 0;
+  u32 random = 0;
+  Operands operands;
+};
+
+Stimulus stimulus_of(const Contract& contract, const u32* operands, int lane);
+
+// Whether its calls have no random bits and no run-time operands.
+bool takes_source_alone(const Contract& contract);
+
+class Evidence {
+ public:
+  Evidence(Calls calls, std::vector<u32> results)
+      : calls_(std::move(calls)), results_(std::move(results)) {}
+  Evidence(const Calls& calls, const CallRunner& run) : Evidence(calls, run(calls)) {}
+
+  void add(const Evidence& more);
+
+  const Contract& contract() const { return calls_.contract(); }
+  const Calls& calls() const { return calls_; }
+  size_t size() const { return calls_.size(); }
+
+  u64 input(size_t call, int lane) const;
+  Stimulus stimulus(size_t call, int lane) const;
+  u64 output(size_t call, int lane) const;
+  const u32* dst(size_t call) const {
+    return &results_[call * static_cast<size_t>(contract().dst_words)];
+  }
+  bool is_wrong(size_t call, int lane) const;
+
+ private:
+  Calls calls_;
+  std::vector<u32> results_;
+};
+
+// Adds a call like the one at `operands`, with `filler` or else a plain value in the lanes not
+// kept.
+void add_reduced_call(Calls& calls, const u32* operands, LaneSet kept,
+                      std::optional<u64> filler = {});
+u64 plain_value(const Contract& contract);
+
+Landmarks landmarks_of(const Contract& contract);
+
+// What the case itself demands, as a variant and as a rule. Neither has a domain.
+Variant declared_variant(const Contract& contract);
+Rule declared_rule(const Contract& contract);
+
+// predict(), out of line.
+Expected<u64> prediction(const Variant& variant, const Stimulus& stimulus);
+
+// The prediction for each source code; none if there are too many, or more than the code matters.
+std::vector<Expected<u64>> all_predictions(const Variant& variant);
+
+// Whether a negative result in a lower lane has set this one to all ones, by the rule.
+bool is_covered(const Rule& rule, const Evidence& evidence, size_t call, int lane);
+
+struct Misfits {
+  std::array<std::vector<u32>, max_lanes> calls;  // For each lane.
+  LaneSet lanes;
+  u64 count = 0;
+  Example plainest = 0;
+};
+
+// The results that the rule does not give.
+Misfits misfits_of(const Rule& rule, const Evidence& evidence);
+
+// Of the first `calls` calls.
+Census census_of(const Evidence& evidence, size_t calls);
+u64 wrong_results(const Census& census);
+void merge_into(Census& sum, const Census& part);
+
+}  // namespace convcheck

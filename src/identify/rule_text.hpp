@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "harness/contract.hpp"
+#include "ledger/ledger.hpp"
+
+namespace convcheck {
+
+// A line for each part of the rule. `row` is a run of it, and says what NaN gave.
+std::string rule_table(const Contract& contract, const Row& row);
+
+}  // namespace convcheck
