@@ -1,7 +1,6 @@
 """A Triton cast. Its kernel also stores the source afterwards, which shows a clobbered register."""
 
 from functools import partial
-from typing import Any
 
 import torch
 import triton
@@ -10,11 +9,10 @@ import triton.language as tl
 BLOCK = 1024
 
 
-@triton.jit  # type: ignore[untyped-decorator]
-def cast_kernel(
-    src: Any, dst: Any, src_after: Any, stride: Any, n: Any, block: tl.constexpr
-) -> None:
-    at = tl.program_id(0) * block + tl.arange(0, block)
+# Triton reads annotations as part of a kernel, so only the constant has one.
+@triton.jit  # type: ignore
+def cast_kernel(src, dst, src_after, stride, n, block: tl.constexpr) -> None:  # type: ignore
+    at = tl.program_id(0).to(tl.int64) * block + tl.arange(0, block)
     value = tl.load(src + at * stride, mask=at < n)
     tl.store(dst + at, value.to(dst.dtype.element_ty), mask=at < n)
     tl.store(src_after + at, value, mask=at < n)

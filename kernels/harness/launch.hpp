@@ -12,7 +12,7 @@ struct SpanArrays {
   u32* results = nullptr;
   u32* sources = nullptr;
   u32* random_words = nullptr;
-  const u32* sources_after = nullptr;  // As the subject says that it left them, if it says.
+  const u32* sources_after = nullptr;  // As the subject reports them, or else `sources`.
 };
 
 struct Launch {

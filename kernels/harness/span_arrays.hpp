@@ -6,10 +6,12 @@
 
 namespace convcheck {
 
-// A GPU's threads take a span each, so there the spans are interleaved and loads coalesce.
+// A GPU's threads take a span each, so there a warp's spans are interleaved and loads coalesce.
 // `span` counts from the first of the range.
 CONVCHECK_INLINE constexpr u64 call_place(bool on_gpu, u32 spans, u32 span, u32 step) {
-  return on_gpu ? u64{step} * spans + span : u64{span} * span_length + step;
+  constexpr u32 tile = 32;
+  const u32 together = !on_gpu ? 1 : spans % tile == 0 ? tile : spans;
+  return u64{span - span % together} * span_length + span % together + u64{step} * together;
 }
 
 inline constexpr bool module_is_for_gpu = !on_host;
@@ -78,8 +80,7 @@ class SpanInArrays {
     for (int i = 0; i < contract.dst_words; ++i) dst[i] = 0;
     load_call<Subject::dst_bits>(arrays_.results, place(step), dst);
     u32 changed = changes<Subject::src_bits>(arrays_.sources, step, operands);
-    if (arrays_.sources_after != nullptr)
-      changed |= changes<Subject::src_bits>(arrays_.sources_after, step, operands);
+    changed |= changes<Subject::src_bits>(arrays_.sources_after, step, operands);
     if constexpr (contract.random_words != 0) {
       changed |= changes<32 * contract.random_words>(arrays_.random_words, step,
                                                      operands + contract.src_words);

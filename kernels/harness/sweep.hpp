@@ -79,6 +79,8 @@ class Sweeper {
   static constexpr int result_bits = width(target(Subject::contract().conversion));
   static constexpr bool has_domain = Subject::contract().domain.bounded;
   static constexpr Shortcuts shortcuts = shortcuts_for(Subject::contract());
+  // A fast loop runs 3 * 11 * 31 times. One that reads memory needs many loads under way.
+  static constexpr int hot_unroll = works_on_arrays<Subject> && lanes == 1 ? 11 : 3;
   static constexpr int lane_bits = width(Subject::contract().conversion.from);
 
   static CONVCHECK_TARGET Expected<Word> ask_oracle_inline(int lane, Word code, u32 random,

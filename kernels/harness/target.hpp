@@ -20,8 +20,8 @@ inline constexpr bool on_host = false;
 #define CONVCHECK_OUT_OF_LINE __device__ __noinline__
 #define CONVCHECK_CONSTANT static __device__ constexpr
 #define CONVCHECK_UNROLL_WHOLLY _Pragma("unroll")
-#define CONVCHECK_UNROLL_HOT _Pragma("unroll 3")  // A fast loop runs 3 * 341 times.
 #define CONVCHECK_ROLLED _Pragma("unroll 1")
+#define CONVCHECK_UNROLL_HOT _Pragma("unroll hot_unroll")
 
 // Blocks are numbered backwards: the slow NaN spans come last, and should not finish last.
 #define CONVCHECK_ENTRY(name, function)                                       \

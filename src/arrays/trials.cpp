@@ -174,8 +174,8 @@ class ShapeTrials {
       if (array != nullptr) array->repeat(period_bytes(arrays, array));
     }
     Aftereffects effects{.stray_write = bench_.run(arrays, 0)};
-    std::vector<std::byte> judged;
-    std::vector<std::byte> current;
+    std::string judged;
+    std::string current;
     const size_t findings_before = judgement_.findings.size();
     for (u64 at = 0; at < total && judgement_.findings.size() == findings_before;
          at += large_period) {
@@ -196,7 +196,7 @@ class ShapeTrials {
                                  : rules.src_bits);
   }
 
-  void read_period(const Arrays& arrays, u64 number, std::vector<std::byte>& bytes) const {
+  void read_period(const Arrays& arrays, u64 number, std::string& bytes) const {
     size_t filled = 0;
     for (const PlacedArray* array :
          {&arrays.dst, &arrays.src, arrays.rbits ? &*arrays.rbits : nullptr,
@@ -205,7 +205,8 @@ class ShapeTrials {
       const size_t period = period_bytes(arrays, array);
       const size_t size = std::min<size_t>(period, array->size() - number * period);
       bytes.resize(std::max(bytes.size(), filled + size));
-      array->download(number * period, std::span(bytes).subspan(filled, size));
+      array->download(number * period,
+                      std::as_writable_bytes(std::span(bytes).subspan(filled, size)));
       filled += size;
     }
     bytes.resize(filled);

@@ -11,8 +11,10 @@ namespace convcheck {
 namespace {
 
 // A GPU needs this much to keep its memory busy; a core, little enough to stay in its caches.
-constexpr u64 gpu_chunk_bytes = 1 << 30;
+constexpr u64 gpu_chunk_bytes = 1ULL << 32;
 constexpr u64 core_chunk_bytes = 1 << 22;
+// Any index then fits an int, which is all that a case without "large" promises.
+constexpr u64 most_chunk_elements = 1 << 30;
 // The rest is for the other arrays, the subject's own temporaries, and other workers.
 constexpr u64 parts_of_free_memory = 24;
 
@@ -23,14 +25,16 @@ u32 spans_in_a_chunk(const Case& subject_case, const Module& device, bool on_gpu
   const u64 span_bytes =
       span_length / 8 *
       std::max({rules.src_bits, rules.dst_bits, 32 * subject_case.contract.random_words});
-  return static_cast<u32>(std::bit_floor(std::max<u64>(
-      std::min<u64>(bytes / span_bytes, spans_of_a_setting(subject_case.contract)), 1)));
+  const u64 spans =
+      std::min({bytes / span_bytes, u64{spans_of_a_setting(subject_case.contract)},
+                most_chunk_elements / span_length / subject_case.contract.lane_count});
+  return static_cast<u32>(std::bit_floor(std::max<u64>(spans, 1)));
 }
 
 SpanArrays span_arrays(u32 first_span, const Arrays& arrays) {
   return {first_span, arrays.dst.address(), arrays.src.address(),
           arrays.rbits ? arrays.rbits->address() : nullptr,
-          arrays.src_after ? arrays.src_after->address() : nullptr};
+          arrays.src_after.value_or(arrays.src).address()};
 }
 
 }  // namespace
