@@ -135,28 +135,31 @@ class ShapeTrials {
   Judgement take() { return std::move(judgement_); }
 
  private:
+  // A fault that leaves the process sound is one more finding, and the other shapes still run.
   template <class Action>
-  void naming_faults(const Shape& shape, Action action) const {
+  void naming_faults(const Shape& shape, Action action) {
     try {
       action();
     } catch (const SubjectFault& fault) {
-      std::string message = fault.what();
+      std::string message = shape_text(shape, case_.subject.array.rules) + ": " + fault.what();
       if (!message.ends_with('\n')) message += '\n';
-      throw SubjectFault(fault.kind,
-                         fmt::format("{}: {}help: {}", shape_text(shape, case_.subject.array.rules),
-                                     message, shape_help(shape, case_)),
-                         fault.aftermath);
+      message += "help: " + shape_help(shape, case_);
+      if (fault.aftermath == Aftermath::ruined) throw SubjectFault(fault.kind, message);
+      if (std::ranges::count(judgement_.findings, fault.kind, &Finding::kind) == 0) {
+        judgement_.findings.push_back({.kind = fault.kind, .message = message});
+      }
     }
   }
 
   void try_shape(const Shape& shape, const Calls& calls) {
-    const bool was_sound = judgement_.findings.empty();
     naming_faults(shape, [&] {
+      const bool was_sound = judgement_.findings.empty();
       judge_in_place(case_, shape, 0, calls, calls.size(), bench_.try_calls(shape, calls),
                      judgement_);
+      if (was_sound && !judgement_.findings.empty()) {
+        judgement_.findings.front().message += "; " + shape_help(shape, case_);
+      }
     });
-    if (was_sound && !judgement_.findings.empty())
-      judgement_.findings.front().message += "; " + shape_help(shape, case_);
   }
 
   // A period that equals the last one judged needs no judging.

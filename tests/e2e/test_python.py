@@ -94,6 +94,7 @@ def test_each_fault_is_found_and_placed(convcheck):
     }
     for name, (_, text) in expected.items():
         assert text in message(run, name), name
+    assert run["fails_when_empty"]["inputs"] == run["sound"]["inputs"]
 
 
 def test_a_sweep_counts_every_combination_and_finds_the_one(convcheck):
