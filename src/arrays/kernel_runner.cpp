@@ -30,6 +30,7 @@ class KernelRunner : public ArrayRunner {
   }
   KernelRunner(const KernelRunner&) = delete;
   KernelRunner& operator=(const KernelRunner&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): every driver has the function.
   ~KernelRunner() override { driver_.call("cuModuleUnload", module_); }
 
   void run(Arrays& arrays) override {

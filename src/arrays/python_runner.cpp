@@ -61,7 +61,7 @@ class PythonRunner : public ArrayRunner {
   std::vector<std::string> load(size_t count) {
     while (interpreters().size() < count)
       interpreters().emplace_back(setting_.program, setting_.gpu, setting_.scratch);
-    const std::string request = fmt::format(
+    std::string request = fmt::format(
         R"({{"verb": "load", "path": {}, "function": {}, "array": "{}", "dtype": "{}"}})",
         json_string(function_.path.lexically_normal().string()), json_string(function_.name),
         word(function_.framework), src_dtype_);

@@ -18,7 +18,7 @@ struct Shape {
   size_t dst_offset = 0;
 
   u64 length() const { return rows * cols; }
-  auto operator<=>(const Shape&) const = default;
+  auto operator<=>(const Shape&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // Aligned, with no gap, and the shortest that the case allows of at least this length.
