@@ -111,7 +111,8 @@ std::string subject_source(const ModuleSubject& subject, size_t number) {
     return fill_template("arrays.cu.in", fmt::arg("n", number),
                          fmt::arg("contract", initialiser(subject.subject_case->contract)),
                          fmt::arg("src_bits", stated.array.rules.src_bits),
-                         fmt::arg("dst_bits", stated.array.rules.dst_bits), fmt::arg("entries", entries));
+                         fmt::arg("dst_bits", stated.array.rules.dst_bits),
+                         fmt::arg("entries", entries));
   }
   const Code& code = *subject.code;
   const Calls constants = constant_calls(*subject.subject_case);

@@ -162,7 +162,8 @@ void add_array_subject(ObjectText& keys, const Subject& subject) {
     if (count != usual) keys.add(key, std::to_string(count));
   };
   if (subject.kind == SubjectKind::python) {
-    keys.add_string("python", array.file + ':' + array.name).add_string("array", word(array.framework));
+    keys.add_string("python", array.file + ':' + array.name)
+        .add_string("array", word(array.framework));
     if (rules.contiguous) keys.add("contiguous", "true");
     if (rules.has_rows) keys.add("rows", "true");
   } else {

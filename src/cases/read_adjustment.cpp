@@ -117,8 +117,9 @@ void read_adjustment(const JsonValue& entry, SubjectKind kind, Contract& contrac
       read_zero_point(member, contract);
     }
     if ((kind == SubjectKind::stock || kind == SubjectKind::ptx) && run_time_words(contract) != 0) {
-      member.fail_at_key(in_quotes(member.key) + R"( is passed at run time, and only to code of your own)",
-                         "give the case a body that reads it by that name");
+      member.fail_at_key(
+          in_quotes(member.key) + R"( is passed at run time, and only to code of your own)",
+          "give the case a body that reads it by that name");
     }
     if ((kind == SubjectKind::stock || kind == SubjectKind::ptx) && adjusts(contract.adjustment)) {
       member.fail_at_key(in_quotes(member.key) + " describes a routine of your own",

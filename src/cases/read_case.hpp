@@ -43,7 +43,8 @@ Subject read_subject(const JsonValue& subject, const std::filesystem::path& fold
 bool same_subject_kind(const JsonValue& subject, const JsonValue& defaults);
 Arch read_arch(const JsonValue& name);
 
-// read_array_subject.cpp: what a `kernel` or `python` subject is, and later what needs the contract.
+// read_array_subject.cpp: what a `kernel` or `python` subject is, and later what needs the
+// contract.
 void read_array_names(const JsonValue& subject, const std::filesystem::path& folder, Subject& into);
 void read_arrays(const JsonValue& entry, Case& into);
 
