@@ -54,6 +54,7 @@ class GpuModule : public Module {
   }
   GpuModule(const GpuModule&) = delete;
   GpuModule& operator=(const GpuModule&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): every driver has the function.
   ~GpuModule() override { driver_.call("cuModuleUnload", module_); }
 
   double launch(const Work& work) override {

@@ -56,6 +56,7 @@ class GpuMemory : public DeviceBuffer {
   explicit GpuMemory(size_t bytes) : DeviceBuffer(bytes) {
     cuda_call("cuMemAlloc_v2", &address_, bytes);
   }
+  // NOLINTNEXTLINE(bugprone-exception-escape): every driver has the function.
   ~GpuMemory() override { driver_.call("cuMemFree_v2", address_); }
 
   void upload(size_t offset, std::span<const std::byte> bytes) override {

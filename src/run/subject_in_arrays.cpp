@@ -23,7 +23,7 @@ u32 spans_in_a_chunk(const Case& subject_case, const Module& device, bool on_gpu
   const u64 bytes = std::min<u64>(on_gpu ? gpu_chunk_bytes : core_chunk_bytes * cores,
                                   device.free_bytes() / parts_of_free_memory);
   const u64 span_bytes =
-      span_length / 8 *
+      u64{span_length} / 8 *
       std::max({rules.src_bits, rules.dst_bits, 32 * subject_case.contract.random_words});
   const u64 spans =
       std::min({bytes / span_bytes, u64{spans_of_a_setting(subject_case.contract)},

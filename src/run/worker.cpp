@@ -176,7 +176,7 @@ Message run_job(Channel& channel, const Setting& setting, const Plan& plan, size
     damaged = error.reason == Reason::device_error;
     row.message = error.what();
   }
-  const Message outcome{.tag = damaged ? Tag::last_row : Tag::row,
+  Message outcome{.tag = damaged ? Tag::last_row : Tag::row,
                         .text = row_to_json(row),
                         .seconds = subject ? subject->sweep_seconds() : 0};
   if (!wants_diagnosis(job, row, setting.options)) return outcome;

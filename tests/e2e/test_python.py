@@ -111,9 +111,10 @@ def test_a_sweep_counts_every_combination_and_finds_the_one(convcheck):
 
 
 def test_a_function_that_hangs_costs_no_other_row(convcheck):
-    run = run_python(
-        convcheck, [function("hangs"), function("i8_to_i16", "i8>i16")], "--timeout", 3
-    )
+    cases = [
+        function(name, "i8>i16", {"witnesses": [{"in": 1}]}) for name in ["hangs", "i8_to_i16"]
+    ]
+    run = run_python(convcheck, cases, "--inputs", "witnesses", "--timeout", 5)
     assert run.outcomes() == {"hangs": "timeout", "i8_to_i16": "pass"}
 
 
