@@ -60,7 +60,9 @@ class Conversion:
         return "-".join([*types, self.mode, self.saturation, f"x{self.lanes}"])
 
 
-def conversion(types: str, lanes: int = 1, mode: str = "rn", saturation: str = "none") -> Conversion:
+def conversion(
+    types: str, lanes: int = 1, mode: str = "rn", saturation: str = "none"
+) -> Conversion:
     source, *via, target = (TYPES[name] for name in types.split())
     return Conversion(source, target, lanes, mode, saturation, via[0] if via else None)
 
@@ -146,20 +148,30 @@ def lane_faults(case: Conversion) -> Iterator[Fault]:
     lanes, bits = case.lanes, case.target.bits
     mask = "0x80808080"
     yield Fault("xor", ("source_clobber",), f"XORs {mask}", after=f"if (!more) src[0] ^= {mask};")
-    yield Fault("and", ("source_clobber",), "clears the bits 0x0000000f", after="if (!more) src[0] &= ~15u;")
+    yield Fault(
+        "and", ("source_clobber",), "clears the bits 0x0000000f", after="if (!more) src[0] &= ~15u;"
+    )
     if lanes == 1:
         return
-    for name, source in {"reversed": lambda i: lanes - 1 - i, "rotated": lambda i: (i + 1) % lanes}.items():
-        order = ", ".join(str(source(i)) for i in range(lanes))
+    orders = {"reversed": [*reversed(range(lanes))], "rotated": [*range(1, lanes), 0]}
+    for name, sources in orders.items():
+        order = ", ".join(map(str, sources))
         route = f"const int order[] = {{{order}}}; from_lane = order[lane];"
         yield Fault(name, ("lane_order",), f"lanes {order}", before=route)
-    yield Fault("repeated", ("cross_lane",), "lane 0 into lane 1", before="if (lane == 1) from_lane = 0;")
+    yield Fault(
+        "repeated", ("cross_lane",), "lane 0 into lane 1", before="if (lane == 1) from_lane = 0;"
+    )
     leak = f"if (lane == 1) in |= get(src, 0, {case.source.bits}) >> {case.source.bits - 1};"
     yield Fault("input-leak", ("cross_lane",), "lane 0 into lane 1", between=leak)
     carry = f"if (lane == 1) out = (out + (get(dst, 0, {bits}) >> {bits - 1})) % (1 << {bits});"
     yield Fault("carry", ("cross_lane",), "lane 0 into lane 1", after=carry)
-    yield Fault("packing", ("sign_extension",), "as it packs", after=f"out = sign_extended(out, {bits});")
-    for kind, change in (("rounding_mode", "mode = rp"), ("subnormal_flush", "flush = flushes_results")):
+    yield Fault(
+        "packing", ("sign_extension",), "as it packs", after=f"out = sign_extended(out, {bits});"
+    )
+    for kind, change in (
+        ("rounding_mode", "mode = rp"),
+        ("subnormal_flush", "flush = flushes_results"),
+    ):
         tail = f"if (!more) habits.{change};"
         yield Fault(f"tail-{kind}", ("single_lane", kind), f"lane {lanes - 1}", before=tail)
 
@@ -236,7 +248,7 @@ def go_together(first: Fault, second: Fault) -> bool:
 
 
 def draw(seed: int, singles: int, pairs: int) -> list[Subject]:
-    """For each conversion: the correct subject, one strange one, and some single and paired faults."""
+    """For each conversion: a correct subject, a strange one, and single and paired faults."""
     chooser = random.Random(seed)
     subjects: dict[str, Subject] = {}
     for case in CONVERSIONS:

@@ -62,6 +62,7 @@ class Inquiry {
     const Misfits wrong = misfits_of(declared_rule(contract_), evidence_);
     if (wrong.count != 0) {
       explain_wrong_results(wrong);
+      if (has_wrong_constants()) row_.diagnosis.push_back(side_path_remark(SidePath::constants));
       add_breakdown();
     } else if (!explain_constants() && !explain_tails()) {
       row_.diagnosis.push_back(no_rule_fits(
@@ -184,8 +185,12 @@ class Inquiry {
     return true;
   }
 
+  bool has_wrong_constants() const {
+    return std::ranges::any_of(row_.findings, &Finding::constant);
+  }
+
   bool explain_constants() {
-    if (std::ranges::none_of(row_.findings, &Finding::constant)) return false;
+    if (!has_wrong_constants()) return false;
     const Calls calls = constant_calls(case_);
     return explain_side_path(SidePath::constants, calls, subject_.constant_results(calls.size()));
   }

@@ -82,6 +82,17 @@ Step truncation_to(const Format& like, int fraction_bits) {
           .rounding = Rounding::toward_zero};
 }
 
+// Flushing as x86 and NVIDIA's GPUs do it: of what is tiny once rounded with no limit on exponents.
+std::function<bool(Variant&)> flushing_as_hardware(const Format& format, Rounding mode) {
+  Step unlimited{.to = formats::f64, .rounding = mode};
+  unlimited.to.fraction_bits = format.fraction_bits;
+  Step flush = truncation_to(format, format.fraction_bits);
+  flush.flush_result = true;
+  return [first = inserting(unlimited), second = inserting(flush)](Variant& variant) {
+    return first(variant) && second(variant);
+  };
+}
+
 int precision_of(const Format& format) {
   return is_integer(format) ? width(format) - 1 : format.fraction_bits;
 }
@@ -165,6 +176,12 @@ void add_detours(const Conversion& conversion, Edits& edits) {
                      inserting(last, 0)});
   }
   using namespace formats;
+  if (from == f64 && last.to != f32) {
+    edits.push_back({{DiagnosisKind::double_rounding,
+                      "rounds twice, first to an f32 whose subnormals are flushed"},
+                     3,
+                     flushing_as_hardware(f32, Rounding::nearest_even)});
+  }
   for (const Format& via : {f32, f16, bf16, tf32, f64, e5m2, e4m3, i32, i64, i16, formats::u32}) {
     if (via == from || via == last.to) continue;
     for (const Rounding mode : definite_modes) {
@@ -299,6 +316,13 @@ Edits result_flush_edits(const Conversion& conversion) {
                       "flushes subnormal results to zero before it rounds them"},
                      1,
                      inserting(early)});
+  }
+  if (last.rounding != Rounding::stochastic && last.to.fraction_bits > 0 &&
+      is_possible(from, early)) {
+    edits.push_back(
+        {{DiagnosisKind::subnormal_flush, "flushes results that are tiny after rounding to zero"},
+         2,
+         flushing_as_hardware(last.to, last.rounding)});
   }
   return edits;
 }

@@ -127,12 +127,15 @@ Diagnosis nearest_statement(const Explanation& explanation, const Breach& breach
   return statement;
 }
 
+Diagnosis side_path_remark(SidePath path) {
+  if (path == SidePath::tails)
+    return remark({DiagnosisKind::single_lane, "follows another rule in an array's tail"});
+  return remark({DiagnosisKind::constant_folding,
+                 "is wrong on compile-time constants that it converts rightly at run time"});
+}
+
 std::vector<Diagnosis> side_path_statements(SidePath path, const Evidence& evidence) {
-  std::vector<Diagnosis> statements{
-      path == SidePath::constants
-          ? remark({DiagnosisKind::constant_folding,
-                    "is wrong on compile-time constants, and right on the same inputs at run time"})
-          : remark({DiagnosisKind::single_lane, "follows another rule in an array's tail"})};
+  std::vector<Diagnosis> statements{side_path_remark(path)};
   const std::optional<Explanation> explanation = full_explanation(evidence);
   if (!explanation) return statements;
   for (const Cause& cause : explanation->causes) {

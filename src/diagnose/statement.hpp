@@ -28,6 +28,7 @@ Diagnosis nearest_statement(const Explanation& explanation, const Breach& breach
                             const Case& subject_case, Extent extent, Purpose purpose);
 // For a subject that is wrong only on one of these paths, given its results there.
 enum class SidePath { constants, tails };
+Diagnosis side_path_remark(SidePath path);
 std::vector<Diagnosis> side_path_statements(SidePath path, const Evidence& evidence);
 
 // What NaN gives, with the key that pins it where the target has no NaN to give.

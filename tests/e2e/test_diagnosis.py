@@ -38,7 +38,10 @@ def test_the_founding_faults_get_their_causes(convcheck, device):
     causes = {
         "magic/i8x4/loop/faulty": ("source_clobber", "It XORs 0x80808080 into its source"),
         "pack/faulty": ("sign_extension", "It sign-extends a negative lane as it packs"),
-        "f64-f16/faulty": ("double_rounding", "It rounds twice, first to f32: it matches f64 -> f32 -> f16"),
+        "f64-f16/faulty": (
+            "double_rounding",
+            "It rounds twice, first to f32: it matches f64 -> f32 -> f16",
+        ),
         "chain/f32-f16-f32/dropped": ("skipped_step", "It skips the f16 step"),
     }
     filters = [word for name in causes for word in ("--filter", "founding/" + name)]
@@ -58,8 +61,13 @@ def test_the_founding_faults_get_their_causes(convcheck, device):
 def test_generated_faults_get_the_right_kind(convcheck):
     chosen = {"f32-e4m3-rn-finite-x4", "bf16-f16-rn-none-x2", "f16-i8-rn-finite-x4"}
     some = [each for each in subjects.draw(1, 4, 3) if str(each.case) in chosen]
-    totals = accuracy.score_all(some, {row["case"]: row for row in
-        Run(convcheck, [each.as_case("cpu") for each in some], *QUICK).rows})
+    totals = accuracy.score_all(
+        some,
+        {
+            row["case"]: row
+            for row in Run(convcheck, [each.as_case("cpu") for each in some], *QUICK).rows
+        },
+    )
     assert totals["right"] == totals.total() >= 20
 
 
@@ -126,7 +134,10 @@ def test_a_full_match_is_claimed_only_over_what_was_compared(convcheck, device):
     source = {"exponent_bits": 8, "fraction_bits": 11}
     cut = "unsigned x = src[0]; dst[0] = (x & 0x7ffff) > 0x7f800 ? 0x7fff : x >> 4;"
     hidden = cut + "if (x == 0x4a5a3) dst[0] = 0;"
-    cases = [case(name, ">bf16", body) | {"from": source} for name, body in (("cut", cut), ("hidden", hidden))]
+    cases = [
+        case(name, ">bf16", body) | {"from": source}
+        for name, body in (("cut", cut), ("hidden", hidden))
+    ]
     quick = Run(convcheck, cases, "--device", device, "--inputs", "quick")
     assert quick["hidden"]["mismatches"] == quick["cut"]["mismatches"]
     assert f"on all {quick['hidden']['inputs']:,} directed inputs" in said(quick["hidden"])
@@ -162,7 +173,12 @@ def test_the_keys_that_it_offers_make_the_row_pass(convcheck):
         case("two", "f32>bf16", TRUNCATES + "if (!(x & 0x7f800000)) dst[0] &= 0x8000;"),
         case("nan", "f32>bf16", ROUNDS + "if (nan) dst[0] = 0;"),
         case("sticky", "f32>bf16", ROUNDS.replace("(x + ", "((x & ~255u) + ")),
-        case("clamp", "i16>i8", "dst[0] = src[0] > 127 ? 127 : src[0] < -128 ? -128 : src[0];", {"src_type": "short"}),
+        case(
+            "clamp",
+            "i16>i8",
+            "dst[0] = src[0] > 127 ? 127 : src[0] < -128 ? -128 : src[0];",
+            {"src_type": "short"},
+        ),
         case("unsigned", "i8>i16", "dst[0] = src[0];"),
     ]
     run = Run(convcheck, faulty, *QUICK)
@@ -175,8 +191,20 @@ def test_the_keys_that_it_offers_make_the_row_pass(convcheck):
         "unsigned": ["sign_extension"],
     }
     assert "fit as well if it flushes subnormal inputs" in said(run["two"])
-    declared = [each | json.loads("{" + run[each["id"]]["diagnosis"][-1]["declare"] + "}") for each in faulty]
+    declared = [
+        each | json.loads("{" + run[each["id"]]["diagnosis"][-1]["declare"] + "}")
+        for each in faulty
+    ]
     assert set(Run(convcheck, declared, *QUICK).outcomes().values()) == {"pass"}
+
+
+def test_flushing_is_told_as_hardware_does_it(convcheck):
+    # Halfway between the least normal f32 and the value of 24 bits below it.
+    flush = "double x = src[0]; dst[0] = __builtin_fabs(x) < 0x1.ffffffp-127 ? x * 0 : x;"
+    types = {"src_type": "double", "dst_type": "float"}
+    row = Run(convcheck, [case("ftz", "f64>f32", flush, types)], *QUICK)["ftz"]
+    assert kinds(row) == ["subnormal_flush"]
+    assert "tiny after rounding" in said(row)
 
 
 def test_a_fault_in_constants_alone_is_named(convcheck):
@@ -189,7 +217,11 @@ def test_a_crash_or_hang_in_the_diagnosis_keeps_the_verdict(convcheck):
     # The witness is all that the row runs, so only the diagnosis reaches the other inputs.
     cases = [
         case(name, "u8>u8", f"if (src[0] == 9) {fault}; dst[0] = 0;", witnesses=[{"in": 1}])
-        for name, fault in (("crash", "__builtin_trap()"), ("hang", 'for (;;) asm volatile("")'), ("next", ""))
+        for name, fault in (
+            ("crash", "__builtin_trap()"),
+            ("hang", 'for (;;) asm volatile("")'),
+            ("next", ""),
+        )
     ]
     run = Run(convcheck, cases, "--device", "cpu", "--inputs", "witnesses", "--timeout", "2")
     assert set(run.outcomes().values()) == {"value"}
@@ -201,12 +233,16 @@ def test_a_crash_or_hang_in_the_diagnosis_keeps_the_verdict(convcheck):
 
 def test_saved_witnesses_fail_until_the_subject_is_fixed(convcheck):
     def write_header(body):
-        convcheck.write("lib/inc/cast.h", f"inline void cast(unsigned* src, unsigned* dst) {{{body}}}")
+        convcheck.write(
+            "lib/inc/cast.h", f"inline void cast(unsigned* src, unsigned* dst) {{{body}}}"
+        )
         convcheck.write("lib/near.h", '#include "cast.h"')
 
     subject = {"include": ["near.h"], "flags": ["-Iinc"]}
     known = {"known_failure": {"reason": "it truncates"}, "on": ["cpu"]}
-    convcheck.write("lib/cases.json", {"cases": [case("cast", "f32>bf16", "cast(src, dst);", subject, **known)]})
+    convcheck.write(
+        "lib/cases.json", {"cases": [case("cast", "f32>bf16", "cast(src, dst);", subject, **known)]}
+    )
     write_header(TRUNCATES)
     convcheck("run", "lib", "--device", "cpu", "--save-witnesses", "tests/saved.json")
     saved = (convcheck.folder / "tests/saved.json").read_text()
@@ -217,7 +253,10 @@ def test_saved_witnesses_fail_until_the_subject_is_fixed(convcheck):
     write_header(ROUNDS)
     assert convcheck(*again).returncode == 0
 
-    assert "No witnesses" in convcheck("run", "lib", "--device", "cpu", "--save-witnesses", "tests/saved.json").stdout
+    assert (
+        "No witnesses"
+        in convcheck("run", "lib", "--device", "cpu", "--save-witnesses", "tests/saved.json").stdout
+    )
     assert (convcheck.folder / "tests/saved.json").read_text() == saved
     for taken in ("lib/../lib/cases.json", "ledger.json", "lib"):
         refused = convcheck("run", "lib", "--save-witnesses", taken)
@@ -226,7 +265,11 @@ def test_saved_witnesses_fail_until_the_subject_is_fixed(convcheck):
 
 def test_the_replay_command_runs_just_that_row(convcheck):
     awkward = "-it's [a]* $(row)"
-    run = Run(convcheck, [case(name, "u8>u8", "dst[0] = 1;") for name in (awkward, "-it's a $(row)")], *QUICK)
+    run = Run(
+        convcheck,
+        [case(name, "u8>u8", "dst[0] = 1;") for name in (awkward, "-it's a $(row)")],
+        *QUICK,
+    )
     command = run[awkward]["replay"]
     assert f"replay: {command}\n" in run.text
     assert convcheck(*shlex.split(command)[1:]).returncode == 1
@@ -237,7 +280,10 @@ def test_the_replay_command_runs_just_that_row(convcheck):
 def test_reports_show_the_diagnosis_and_draw_the_exponents(convcheck):
     flushes = "dst[0] = src[0] & 0x7c00 ? src[0] : src[0] & 0x8000;"
     Run(convcheck, [case("flush", "f16>f16", flushes)], *QUICK)
-    pages = {form: convcheck("report", "ledger.json", "--format", form).stdout for form in ("text", "markdown", "junit", "html")}
+    pages = {
+        form: convcheck("report", "ledger.json", "--format", form).stdout
+        for form in ("text", "markdown", "junit", "html")
+    }
     for page in pages.values():
         assert "flushes subnormal" in page
         assert "2,046" in page
@@ -267,16 +313,21 @@ def test_a_kernel_is_diagnosed_in_its_body_and_in_its_tail(convcheck, gpu):
         "lib/cast.cu",
         """#include <cuda_fp16.h>
         extern "C" __global__ void tail(const float* src, __half* dst, long long n) {
-          for (long long i = blockIdx.x * 1LL * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x)
+          long long i = blockIdx.x * 1LL * blockDim.x + threadIdx.x;
+          for (; i < n; i += gridDim.x * blockDim.x)
             dst[i] = n < 64 && i >= n / 4 * 4 ? __float2half_rz(src[i]) : __float2half_rn(src[i]);
         }
         extern "C" __global__ void body(const float* src, __half* dst, long long n) {
-          for (long long i = blockIdx.x * 1LL * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x)
+          long long i = blockIdx.x * 1LL * blockDim.x + threadIdx.x;
+          for (; i < n; i += gridDim.x * blockDim.x)
             dst[i] = __float2half_ru(src[i]);
         }""",
     )
     subject = {"source": "lib/cast.cu", "args": ["src", "dst", "n"]}
-    cases = [{"id": name, "from": "f32", "to": "f16", "subject": subject | {"kernel": name}} for name in ("tail", "body")]
+    cases = [
+        {"id": name, "from": "f32", "to": "f16", "subject": subject | {"kernel": name}}
+        for name in ("tail", "body")
+    ]
     run = Run(convcheck, cases, "--device", gpu, "--save-witnesses", "tests/saved.json")
     assert kinds(run["tail"]) == ["single_lane", "rounding_mode"]
     assert "f32 -> f16 rp on all 4,294,967,296 inputs" in said(run["body"])

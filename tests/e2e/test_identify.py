@@ -13,7 +13,11 @@ def identify(convcheck, cases, *args):
 
 
 def test_the_finished_cases_state_each_rule_and_pass(convcheck):
-    half = {"include": ["half.cuh"], "include_dirs": [str(ROOT / "kernels" / "subjects")], "src_type": "double"}
+    half = {
+        "include": ["half.cuh"],
+        "include_dirs": [str(ROOT / "kernels" / "subjects")],
+        "src_type": "double",
+    }
     clamp = "float x = src[0]; dst[0] = x != x ? 7 : x > 127 ? 127 : x < -128 ? -128 : (int)x;"
     cases = [
         case("plain", "f32>bf16", ROUNDS),
@@ -22,15 +26,24 @@ def test_the_finished_cases_state_each_rule_and_pass(convcheck):
         case("clamp", "f32>i8", clamp, {"src_type": "float"}),
         case("swap", "u8>u8", "dst[0] = src[0] >> 8 | src[0] << 8;", lanes=2),
     ]
-    result = identify(convcheck, [each | {"on": ["cpu"]} for each in cases], *QUICK, "--output", "out/found.json")
+    result = identify(
+        convcheck, [each | {"on": ["cpu"]} for each in cases], *QUICK, "--output", "out/found.json"
+    )
     assert result.returncode == 0, result.stdout + result.stderr
     assert "It gives 0x7fff (nan) for NaN." in result.stdout
     assert "input lanes 1, 0" in result.stdout
-    found = {each["id"]: each for each in json.loads((convcheck.folder / "out/found.json").read_text())["cases"]}
+    found = {
+        each["id"]: each
+        for each in json.loads((convcheck.folder / "out/found.json").read_text())["cases"]
+    }
     assert (found["plain"]["round"], found["plain"]["saturation"]) == ("rn", "none")
     assert (found["cut"]["round"], found["cut"]["flush"]) == ("rz", "results")
     assert found["twice"]["via"] == ["f32"]
-    assert [found["clamp"][key] for key in ("round", "saturation", "nan")] == ["rz", "finite", "0x07"]
+    assert [found["clamp"][key] for key in ("round", "saturation", "nan")] == [
+        "rz",
+        "finite",
+        "0x07",
+    ]
     assert found["swap"]["dst_at"] == [8, 0]
     assert not (convcheck.folder / "ledger.json").exists()
     assert list(Run(convcheck, None, "out/found.json", *QUICK).outcomes().values()) == ["pass"] * 5
@@ -49,7 +62,9 @@ def test_a_sweep_confirms_or_breaks_the_rule(convcheck, device):
     assert "NOT IDENTIFIED: 1 of 1,048,576" in broken
     assert "bf16 rz" in broken
     assert "0x4a5a3" in broken
-    assert [(each["id"], each["round"]) for each in json.loads(finished)["cases"]] == [("cut", "rz")]
+    assert [(each["id"], each["round"]) for each in json.loads(finished)["cases"]] == [
+        ("cut", "rz")
+    ]
 
 
 def test_what_did_not_run_is_not_identified(convcheck):
