@@ -110,12 +110,9 @@ Module& examiner_for(const Job& job, const Setting& setting, const DeviceEntry& 
     }
     const std::filesystem::path scratch = setting.scratch / std::to_string(getpid());
     const std::filesystem::path path = scratch / "examiner";
-    Code code{.include_dirs = {embedded_root}};
-    // Left alone it takes so many registers that one block fills a multiprocessor.
-    if (device.kind == DeviceKind::cuda) code.flags.emplace_back("--maxrregcount=64");
     replace_file(path,
-                 compile(std::string(resource("kernels/examiner.cu")), code, target,
-                         setting.toolchain, scratch),
+                 compile(std::string(resource("kernels/examiner.cu")),
+                         {.include_dirs = {embedded_root}}, target, setting.toolchain, scratch),
                  Durability::best_effort);
     return load_module(job, path, setting, device).release();
   }();

@@ -150,7 +150,7 @@ def test_the_page_marks_wrong_bits_and_keeps_text_as_text(report, browse, real):
     assert not re.search(r"(src|href)=\"[^#]|url\(|@import", page)
     seen = browse(
         page,
-        """const got = document.querySelector("details .values tr:last-child");
+        """const got = document.querySelector("details > .values:not(.classes) tr:last-child");
         return {fields: [...got.querySelectorAll("span")].map(s => [s.className, s.innerHTML]),
                 images: document.images.length,
                 output: document.querySelector("details pre").textContent,
