@@ -62,7 +62,9 @@ class Inquiry {
     const Misfits wrong = misfits_of(declared_rule(contract_), evidence_);
     if (wrong.count != 0) {
       explain_wrong_results(wrong);
-      if (has_wrong_constants()) row_.diagnosis.push_back(side_path_remark(SidePath::constants));
+      // A subject that follows no rule may differ from one run to the next, constants or not.
+      if (has_wrong_constants() && row_.diagnosis.back().matched != 0)
+        row_.diagnosis.push_back(side_path_remark(SidePath::constants));
       add_breakdown();
     } else if (!explain_constants() && !explain_tails()) {
       row_.diagnosis.push_back(no_rule_fits(
