@@ -245,7 +245,7 @@ class Adapter:
             return array.reshape(place.shape[0], place.stride)[:, : place.shape[1]]
         return array if place.stride == 1 else array[:: place.stride]
 
-    def store(self, array: Any, place: Place, what: str) -> None:
+    def store(self, array: Any, place: Place, what: str, any_shape: bool = False) -> None:
         framework = self.framework
         if not isinstance(array, framework.array_type()):
             found = f"{type(array).__module__}.{type(array).__qualname__}"
@@ -257,7 +257,8 @@ class Adapter:
         as_bits = not is_builtin(place.dtype) and dtype == f"uint{8 * place.item_bytes}"
         if dtype != place.dtype and not as_bits:
             raise WrongResult(f"{what} has dtype {dtype}, not {place.dtype}")
-        if tuple(array.shape) != tuple(place.shape):
+        is_as_long = any_shape and math.prod(array.shape) == math.prod(place.shape)
+        if tuple(array.shape) != tuple(place.shape) and not is_as_long:
             raise WrongResult(f"{what} has shape {tuple(array.shape)}, not {tuple(place.shape)}")
         self.memory.wait()
         if size := math.prod(place.shape) * place.item_bytes:
@@ -322,7 +323,9 @@ class Adapter:
         return ["paired" if is_pair else "done"]
 
     def fetch(self, request: SimpleNamespace) -> list[str]:
-        self.store(self.source_after, request.result, "the returned source")
+        what = "the array of scales" if request.scales else "the returned source"
+        # Libraries give scales many shapes. Only their order is judged.
+        self.store(self.source_after, request.result, what, any_shape=request.scales)
         self.source_after = None
         return ["done"]
 

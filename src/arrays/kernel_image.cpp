@@ -68,11 +68,13 @@ std::string misfit(const Term& term, const Parameter& parameter, const ArrayRule
     case Quantity::src:
     case Quantity::dst:
     case Quantity::rbits:
+    case Quantity::block_scales:
     case Quantity::list: return takes_integers && parameter.bytes == 8 ? "" : "a pointer has 8";
     case Quantity::scale:
-      return parameter.type != Parameter::Type::integer && parameter.bytes == 4
+      return is_pointer(parameter) ||
+                     (parameter.type != Parameter::Type::integer && parameter.bytes == 4)
                  ? ""
-                 : "a scale is a float of 4";
+                 : "a scale is a float of 4, or a pointer to one";
     case Quantity::zero_point:
       return takes_integers && parameter.bytes <= 8 ? "" : "a zero point is an integer";
     case Quantity::n:
@@ -112,8 +114,13 @@ bool names_an_instance(const ArraySubject& kernel) {
 }
 
 // The kernels of one file share this, and so a cache entry, unless one must be instantiated.
+bool is_built_in(const ArraySubject& kernel) {
+  return kernel.path.native().starts_with(embedded_root);
+}
+
 std::string kernel_source(const ArraySubject& kernel) {
-  std::string source = fmt::format("#include \"{}\"\n", kernel.path.string());
+  std::string source =
+      fmt::format("#include \"{}\"\n", is_built_in(kernel) ? kernel.file : kernel.path.string());
   if (names_an_instance(kernel)) {
     source += fmt::format(fmt::runtime(resource("kernels/templates/instance.cu.in")),
                           fmt::arg("name", kernel.name));
@@ -150,6 +157,7 @@ std::optional<Number> parse_whole(const std::string& text) {
 }  // namespace
 
 bool needs_nvcc(const ArraySubject& kernel, Artifact artifact) {
+  if (is_built_in(kernel)) return artifact == Artifact::cubin;
   const KernelForm form = kernel_form(kernel);
   return form == KernelForm::cuda || (form == KernelForm::ptx && artifact == Artifact::cubin);
 }
@@ -160,13 +168,16 @@ KernelImage build_kernel(const Subject& subject, const Target& target, const Too
   const KernelForm form = kernel_form(kernel);
   KernelImage image{.is_ptx = form != KernelForm::cubin};
   try {
-    image.code = read_file(kernel.path);
+    if (!is_built_in(kernel)) image.code = read_file(kernel.path);
   } catch (const InputError& error) {
     throw BuildError(error.what());
   }
   if (form == KernelForm::cuda) {
-    image.code = compile(kernel_source(kernel), subject.code,
-                         {Builder::nvcc, Artifact::ptx, target.arch}, toolchain, scratch);
+    image.code =
+        compile(kernel_source(kernel), subject.code,
+                {is_built_in(kernel) ? Builder::nvrtc : Builder::nvcc, Artifact::ptx, target.arch},
+                toolchain, scratch)
+            .c_str();  // NOLINT: drops NVRTC's NUL.
   }
   if (constexpr std::string_view mark = "\xef\xbb\xbf"; image.code.starts_with(mark))
     image.code.erase(0, mark.size());

@@ -41,6 +41,8 @@ class KernelRunner : public ArrayRunner {
       const Term& term = kernel_.args[i];
       values[i] = term.quantity == Quantity::list ? place_list(term, list_slot + i, arrays)
                                                   : value_of(term, arrays, parameters_[i]);
+      if (term.quantity == Quantity::scale && is_pointer(parameters_[i]))
+        values[i] = place_words({&values[i], 1}, list_slot + i);
       arguments[i] = &values[i];
     }
     std::array grid{1U, 1U, 1U};
@@ -67,6 +69,8 @@ class KernelRunner : public ArrayRunner {
       case Quantity::src: return reinterpret_cast<u64>(arrays.src.address());
       case Quantity::dst: return reinterpret_cast<u64>(arrays.dst.address());
       case Quantity::rbits: return reinterpret_cast<u64>(arrays.rbits.value().address());
+      case Quantity::block_scales:
+        return reinterpret_cast<u64>(arrays.block_scales.value().address());
       case Quantity::n: return divided(shape.length());
       case Quantity::rows: return divided(shape.rows);
       case Quantity::cols: return divided(shape.cols);
@@ -84,8 +88,12 @@ class KernelRunner : public ArrayRunner {
     std::vector<u64> items(list.items.size());
     std::ranges::transform(list.items, items.begin(),
                            [&](const Term& item) { return value_of(item, arrays); });
-    const PlacedArray placed(device_, slot, {.row_bytes = items.size() * sizeof(u64)});
-    placed.upload(0, std::as_bytes(std::span(items)));
+    return place_words(items, slot);
+  }
+
+  u64 place_words(std::span<const u64> items, size_t slot) {
+    const PlacedArray placed(device_, slot, {.row_bytes = items.size_bytes()});
+    placed.upload(0, std::as_bytes(items));
     return reinterpret_cast<u64>(placed.address());
   }
 

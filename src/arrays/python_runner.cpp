@@ -51,6 +51,7 @@ class PythonRunner : public ArrayRunner {
  public:
   PythonRunner(const Case& subject_case, PythonSetting setting, Module& device)
       : contract_(subject_case.contract),
+        block_(subject_case.block),
         function_(subject_case.subject.array),
         setting_(std::move(setting)),
         device_(device),
@@ -75,12 +76,18 @@ class PythonRunner : public ArrayRunner {
     if (parts > loaded_) load(parts);
     const auto replies =
         ask(parts, FindingKind::crash, [&](Part part) { return call_request(arrays, part); });
+    if (block_ && block_->quantises)
+      return fetch_scales(arrays, replies.front().front() == "paired");
     arrays.src_after.reset();
     if (replies.front().front() != "paired") return;
+    if (block_) {
+      throw SubjectFault(FindingKind::result_type,
+                         "the function returned a pair, not the values alone", Aftermath::sound);
+    }
     const PlacedArray& after =
         arrays.src_after.emplace(device_, src_after_slot, Extent{.row_bytes = arrays.src.size()});
     ask(parts, FindingKind::crash, [&](Part part) {
-      return fmt::format(R"({{"verb": "fetch", "result": {}}})",
+      return fmt::format(R"({{"verb": "fetch", "result": {}, "scales": false}})",
                          source_place(after, arrays.shape, part));
     });
   }
@@ -136,6 +143,24 @@ class PythonRunner : public ArrayRunner {
     return place(array, src_dtype_, item_bytes(contract_.conversion.from), rows_of(shape), part);
   }
 
+  // Tiled scales have no rows.
+  std::string scales_place(const BlockRule& rule, const Arrays& arrays) const {
+    return place(arrays.block_scales.value(), dtype_name(rule.format.scale), 1,
+                 rule.layout == ScaleLayout::tiled ? std::nullopt : rows_of(arrays.shape), {});
+  }
+
+  void fetch_scales(const Arrays& arrays, bool is_paired) const {
+    if (!is_paired) {
+      throw SubjectFault(FindingKind::result_type,
+                         "a block quantiser returns a pair: the elements, then the scales",
+                         Aftermath::sound);
+    }
+    ask(1, FindingKind::crash, [&](Part) {
+      return fmt::format(R"({{"verb": "fetch", "result": {}, "scales": true}})",
+                         scales_place(block_.value(), arrays));
+    });
+  }
+
   std::string call_request(const Arrays& arrays, Part part) const {
     std::string inputs = source_place(arrays.src, arrays.shape, part);
     if (arrays.rbits) {
@@ -144,6 +169,7 @@ class PythonRunner : public ArrayRunner {
           ", " + place(*arrays.rbits, function_.framework == Framework::torch ? "int32" : "uint32",
                        sizeof(u32), {}, part);
     }
+    if (block_ && !block_->quantises) inputs += ", " + scales_place(*block_, arrays);
     std::vector<std::string> operands;
     if (has_scale(contract_)) {
       const double scale = std::bit_cast<float>(arrays.operands.scale);
@@ -160,6 +186,7 @@ class PythonRunner : public ArrayRunner {
   }
 
   const Contract& contract_;
+  const std::optional<BlockRule>& block_;
   const ArraySubject& function_;
   PythonSetting setting_;
   Module& device_;

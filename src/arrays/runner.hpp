@@ -14,10 +14,18 @@ struct Arrays {
   Operands operands;
   std::optional<PlacedArray> src_after;  // Set by a subject that reports its source after the cast.
   bool may_be_split = false;             // The subject may be given its parts side by side.
+  std::optional<PlacedArray> block_scales;  // For a block-scaled format, on either side.
 };
 
 // The buffer that each array takes.
-enum ArraySlot : size_t { src_slot, dst_slot, rbits_slot, src_after_slot, list_slot };
+enum ArraySlot : size_t {
+  src_slot,
+  dst_slot,
+  rbits_slot,
+  src_after_slot,
+  block_scales_slot,
+  list_slot
+};
 
 class ArrayRunner {
  public:

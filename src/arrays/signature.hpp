@@ -15,6 +15,11 @@ struct Parameter {
   Type type = Type::unknown;
 };
 
+// As far as PTX tells. A cubin does not.
+inline bool is_pointer(const Parameter& parameter) {
+  return parameter.type == Parameter::Type::integer && parameter.bytes == 8;
+}
+
 using Signatures = std::map<std::string, std::vector<Parameter>>;  // By symbol.
 
 Signatures ptx_signatures(std::string_view ptx);

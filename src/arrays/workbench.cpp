@@ -120,6 +120,8 @@ std::string Workbench::run(Arrays& arrays, int run) const {
   std::string stray = stray_text("dst", arrays.dst);
   if (stray.empty()) stray = stray_text("src", arrays.src);
   if (stray.empty() && arrays.rbits) stray = stray_text("rbits", *arrays.rbits);
+  if (stray.empty() && arrays.block_scales)
+    stray = stray_text("block_scales", *arrays.block_scales);
   return stray;
 }
 

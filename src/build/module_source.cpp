@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/block_judge.hpp"
 #include "harness/operands.hpp"
 #include "inputs/constants.hpp"
 #include "support/resources.hpp"
@@ -77,8 +78,21 @@ std::string initialiser(const Contract& contract) {
       initialiser(contract.zero_points));
 }
 
+std::string initialiser(const BlockRule& rule) {
+  const BlockFormat& format = rule.format;
+  return fmt::format(
+      "{{{{{},{},{},{}}},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}}}",
+      initialiser(format.element), initialiser(format.scale), format.size, format.element_exponent,
+      initialiser(rule.plain), rule.quantises, enumerator("ScaleRule", rule.scale_rule),
+      enumerator("Rounding", rule.rounding), enumerator("Saturation", rule.saturation), rule.flush,
+      rule.approximate_ulps, rule.min_scale, rule.zero_scale, rule.any_zero_scale,
+      enumerator("BlockNan", rule.nan), rule.free_zero_sign, rule.finite_only, rule.element_bits,
+      enumerator("ScaleLayout", rule.layout), rule.free_padding);
+}
+
 // Only a case that has an operand gives up its name.
-std::string operand_declarations(const Contract& contract) {
+std::string operand_declarations(const Case& subject_case) {
+  const Contract& contract = subject_case.contract;
   const auto declare = [&](std::string_view type, std::string_view name, int word) {
     return fill_template("operand.cu.in", fmt::arg("type", type), fmt::arg("name", name),
                          fmt::arg("index", word - contract.src_words));
@@ -87,6 +101,10 @@ std::string operand_declarations(const Contract& contract) {
   if (has_scale(contract)) text += declare("float", "scale", scale_word(contract));
   if (contract.adjustment.has_zero_point) {
     text += declare("int", "zero_point", zero_point_word(contract));
+  }
+  if (const auto& rule = subject_case.block) {
+    text += fill_template("block_scale.cu.in", fmt::arg("array", rule->quantises ? "dst" : "src"),
+                          fmt::arg("byte", 4 * blocks::element_words(*rule)));
   }
   return text;
 }
@@ -125,8 +143,24 @@ std::string subject_source(const ModuleSubject& subject, size_t number) {
       fmt::arg("constant_calls", constants.size()),
       fmt::arg("src_type", element_type(code.src_type)),
       fmt::arg("dst_type", element_type(code.dst_type)), fmt::arg("body", code.body),
-      fmt::arg("operands", operand_declarations(subject.subject_case->contract)),
+      fmt::arg("operands", operand_declarations(*subject.subject_case)),
       fmt::arg("entries", entries));
+}
+
+// A body keeps the usual `apply` and `probe`. The other entry points are those of blocks.
+std::string block_source(ModuleSubject subject, const BlockRule& rule, size_t number) {
+  std::string entries;
+  std::erase_if(subject.entries, [&](Entry entry) {
+    if (entry == Entry::apply || entry == Entry::probe) return false;
+    entries += fill_template("block_entry.cu.in", fmt::arg("entry", entry_word(entry)),
+                             fmt::arg("n", number));
+    return true;
+  });
+  if (entries.empty()) return subject_source(subject, number);
+  return subject_source(subject, number) +
+         fill_template("blocks.cu.in", fmt::arg("n", number), fmt::arg("rule", initialiser(rule)),
+                       fmt::arg("in_arrays", takes_arrays(subject.subject_case->subject)),
+                       fmt::arg("entries", entries));
 }
 
 }  // namespace
@@ -144,13 +178,17 @@ std::string module_source(std::span<const ModuleSubject> subjects) {
   std::string definitions;
   std::set<Entry> entries;
   for (size_t number = 0; number < subjects.size(); ++number) {
-    definitions += subject_source(subjects[number], number);
+    const auto& block = subjects[number].subject_case->block;
+    definitions += block ? block_source(subjects[number], *block, number)
+                         : subject_source(subjects[number], number);
     entries.insert(subjects[number].entries.begin(), subjects[number].entries.end());
   }
   const Entry harness = entries.contains(Entry::probe)   ? Entry::probe
                         : entries.contains(Entry::sweep) ? Entry::sweep
                                                          : Entry::apply;
-  return fill_template("module.cu.in", fmt::arg("harness", entry_word(harness)),
+  const bool sweeps_blocks = harness == Entry::sweep && subjects.front().subject_case->block;
+  return fill_template("module.cu.in",
+                       fmt::arg("harness", sweeps_blocks ? "block_sweep" : entry_word(harness)),
                        fmt::arg("includes", includes), fmt::arg("preamble", shared.preamble),
                        fmt::arg("subjects", definitions));
 }

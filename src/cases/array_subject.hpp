@@ -30,15 +30,15 @@ enum class Quantity {
   dst_stride,
   scale,
   zero_point,
+  block_scales,
   literal,
   list
 };
 
 template <>
-inline constexpr auto words<Quantity> = std::to_array<std::string_view>({"src", "dst", "rbits", "n",
-                                                                         "rows", "cols",
-                                                                         "src_stride", "dst_stride",
-                                                                         "scale", "zero_point"});
+inline constexpr auto words<Quantity> =
+    std::to_array<std::string_view>({"src", "dst", "rbits", "n", "rows", "cols", "src_stride",
+                                     "dst_stride", "scale", "zero_point", "block_scales"});
 
 // A kernel's argument, or one dimension of its grid.
 struct Term {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cases/array_subject.hpp"
+#include "convcheck/block_format.hpp"
 #include "harness/contract.hpp"
 #include "ledger/vocabulary.hpp"
 
@@ -83,6 +84,7 @@ struct Witness {
   std::vector<u64> in;     // One code for each lane.
   std::vector<u32> rbits;  // Contract::random_words words, or none for seeded ones.
   Operands operands;
+  std::optional<u32> block_scale;  // Where the source is a block.
 };
 
 struct Case {
@@ -98,6 +100,8 @@ struct Case {
   std::vector<Arch> arch;  // Any one of these will do; none for every GPU.
   std::vector<KnownFailure> known_failures;
   Subject subject;
+  // For a block-scaled format. `contract` then gives only the call's layout and tensor scales.
+  std::optional<BlockRule> block;
 };
 
 }  // namespace convcheck

@@ -9,6 +9,7 @@
 #include "cases/layout.hpp"
 #include "harness/operands.hpp"
 #include "support/json_document.hpp"
+#include "text/block_names.hpp"
 #include "text/names.hpp"
 #include "text/values.hpp"
 
@@ -144,6 +145,36 @@ void add_contract(ObjectText& object, const Contract& contract) {
   }
 }
 
+void add_block(ObjectText& object, const BlockRule& rule, const OperandValues& tensor_scales) {
+  const Format& scale = rule.format.scale;
+  object.add_string("from", source_name(rule))
+      .add_string("to", target_name(rule))
+      .add_string("scale_rule", scale_rule_name(rule.scale_rule))
+      .add_string("round", rounding_name(rule.rounding))
+      .add_string("saturation", saturation_name(rule.saturation))
+      .add_string("nan", block_nan_words.at(static_cast<size_t>(rule.nan)))
+      .add("element_bits", std::to_string(rule.element_bits))
+      .add_array("tensor_scales", std::span(tensor_scales.words, tensor_scales.count),
+                 pattern_writer(formats::f32));
+  if (rule.flush) object.add("ftz", "true");
+  if (rule.approximate_ulps != 0)
+    object.add("approximate_ulps", std::to_string(rule.approximate_ulps));
+  if (rule.min_scale != 0) object.add_string("min_scale", pattern_text(scale, rule.min_scale));
+  if (rule.quantises)
+    object.add_string("zero_scale",
+                      rule.any_zero_scale ? "any" : pattern_text(scale, rule.zero_scale));
+  if (rule.free_zero_sign) object.add_string("zero_sign", "any");
+  if (rule.finite_only) object.add_string("domain", "finite");
+  if (rule.layout == ScaleLayout::tiled)
+    object.add_string("scale_layout", scale_layout_words.back());
+  if (rule.free_padding) object.add_string("scale_padding", "any");
+}
+
+void add_demands(ObjectText& object, const Case& subject_case) {
+  if (!subject_case.block) return add_contract(object, subject_case.contract);
+  add_block(object, *subject_case.block, subject_case.contract.scales);
+}
+
 void add_patterns(ObjectText& object, const Subject& subject) {
   const auto write = [](const CodePattern& entry) {
     if (!entry.count) return json_string(entry.pattern);
@@ -229,7 +260,7 @@ std::string known_failure_json(const KnownFailure& known) {
 
 std::string demands_json(const Case& subject_case) {
   ObjectText object;
-  add_contract(object, subject_case.contract);
+  add_demands(object, subject_case);
   add_patterns(object, subject_case.subject);
   return object.text();
 }
@@ -249,6 +280,8 @@ std::string witness_json(const Contract& contract, const Witness& witness) {
   if (contract.adjustment.has_zero_point) {
     object.add("zero_point", std::to_string(witness.operands.zero_point));
   }
+  if (witness.block_scale)
+    object.add_string("block_scale", pattern_text(formats::u8, *witness.block_scale));
   return object.text();
 }
 
@@ -260,7 +293,7 @@ std::string case_json(const Case& subject_case) {
   const Contract& contract = subject_case.contract;
   ObjectText object;
   object.add_string("id", subject_case.id).add_string("note", subject_case.note);
-  add_contract(object, contract);
+  add_demands(object, subject_case);
   object.add_array("on", subject_case.on, [](DeviceKind kind) { return json_string(word(kind)); });
   add_means(object, subject_case);
   return object

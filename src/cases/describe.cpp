@@ -5,6 +5,7 @@
 #include "cases/case_json.hpp"
 #include "cases/sources.hpp"
 #include "support/hash.hpp"
+#include "text/block_names.hpp"
 #include "text/names.hpp"
 
 namespace convcheck {
@@ -56,16 +57,30 @@ std::string modes_text(const Contract& contract) {
   return text;
 }
 
+ConversionNames conversion_names(const Case& subject_case) {
+  const Conversion& conversion = subject_case.contract.conversion;
+  if (!subject_case.block) {
+    return {format_name(conversion.from), format_name(target(conversion)),
+            modes_text(subject_case.contract)};
+  }
+  const BlockRule& rule = *subject_case.block;
+  std::string modes(rounding_name(rule.rounding));
+  if (scale_rules_for(rule).size() > 1) (modes += ' ') += scale_rule_name(rule.scale_rule);
+  if (rule.layout == ScaleLayout::tiled) (modes += ' ') += scale_layout_words.back();
+  return {source_name(rule), target_name(rule), modes};
+}
+
 CaseEntry describe(const Case& subject_case) {
   const Contract& contract = subject_case.contract;
   const std::string demands = demands_json(subject_case);
+  const ConversionNames names = conversion_names(subject_case);
   CaseEntry entry{.id = subject_case.id,
                   .note = subject_case.note,
                   .file = subject_case.file,
                   .line = subject_case.line,
-                  .from = format_name(contract.conversion.from),
-                  .to = format_name(target(contract.conversion)),
-                  .modes = modes_text(contract),
+                  .from = names.from,
+                  .to = names.to,
+                  .modes = names.modes,
                   .on = subject_case.on,
                   .demands = short_hash(demands)};
   for (const Witness& witness : subject_case.witnesses) {

@@ -11,4 +11,12 @@ CaseEntry describe(const Case& subject_case);
 // For readers: "rn finite relu x2".
 std::string modes_text(const Contract& contract);
 
+struct ConversionNames {
+  std::string from;
+  std::string to;
+  std::string modes;
+};
+
+ConversionNames conversion_names(const Case& subject_case);
+
 }  // namespace convcheck

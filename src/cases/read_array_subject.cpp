@@ -106,7 +106,8 @@ void read_launch_shape(const JsonValue& subject, const Contract& contract, Array
   }
 }
 
-void read_arguments(const JsonValue& subject, const Contract& contract, ArraySubject& kernel) {
+void read_arguments(const JsonValue& subject, const Contract& contract, bool has_blocks,
+                    ArraySubject& kernel) {
   const JsonValue* stated = subject.find("args");
   if (stated == nullptr) {
     kernel.args = {{Quantity::src}, {Quantity::dst}, {Quantity::n}};
@@ -123,6 +124,7 @@ void read_arguments(const JsonValue& subject, const Contract& contract, ArraySub
   };
   expect(Quantity::src, true);
   expect(Quantity::dst, true);
+  expect(Quantity::block_scales, has_blocks);
   expect(Quantity::rbits, contract.random_words != 0);
   expect(Quantity::scale, has_scale(contract));
   expect(Quantity::zero_point, contract.adjustment.has_zero_point);
@@ -272,7 +274,7 @@ void read_arrays(const JsonValue& entry, Case& into) {
   read_array_rules(subject, array.rules);
   lay_out_arrays(entry, into);
   if (into.subject.kind == SubjectKind::kernel) {
-    read_arguments(subject, into.contract, array);
+    read_arguments(subject, into.contract, into.block.has_value(), array);
     read_launch_shape(subject, into.contract, array);
     derive_lengths(subject, array);
   }

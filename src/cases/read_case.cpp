@@ -86,14 +86,45 @@ std::vector<Arch> read_architectures(const JsonValue* stated, const std::optiona
 }  // namespace
 
 std::span<const std::string_view> case_keys() {
-  static constexpr auto keys = std::to_array<std::string_view>(
-      {"id",         "note",  "from",        "to",          "round",
-       "saturation", "ftz",   "flush",       "relu",        "integral",
-       "via",        "rbits", "rbits_share", "rbits_slots", "nan",
-       "domain",     "lanes", "src_at",      "dst_at",      "witnesses",
-       "constants",  "on",    "arch",        "matrix",      "known_failure",
-       "subject",    "bias",  "zero_point",  "scale",       "result_scale",
-       "zero_sign"});
+  static constexpr auto keys = std::to_array<std::string_view>({"id",
+                                                                "note",
+                                                                "from",
+                                                                "to",
+                                                                "round",
+                                                                "saturation",
+                                                                "ftz",
+                                                                "flush",
+                                                                "relu",
+                                                                "integral",
+                                                                "via",
+                                                                "rbits",
+                                                                "rbits_share",
+                                                                "rbits_slots",
+                                                                "nan",
+                                                                "domain",
+                                                                "lanes",
+                                                                "src_at",
+                                                                "dst_at",
+                                                                "witnesses",
+                                                                "constants",
+                                                                "on",
+                                                                "arch",
+                                                                "matrix",
+                                                                "known_failure",
+                                                                "subject",
+                                                                "bias",
+                                                                "zero_point",
+                                                                "scale",
+                                                                "result_scale",
+                                                                "zero_sign",
+                                                                "scale_rule",
+                                                                "tensor_scales",
+                                                                "approximate_ulps",
+                                                                "min_scale",
+                                                                "zero_scale",
+                                                                "element_bits",
+                                                                "scale_layout",
+                                                                "scale_padding"});
   return keys;
 }
 
@@ -108,12 +139,17 @@ Case read_case(const JsonValue& entry, const std::filesystem::path& folder) {
   if (const JsonValue* subject = entry.find("subject")) {
     result.subject = read_subject(*subject, folder, form);
   }
-  result.contract = form ? read_contract(entry, *form) : read_contract(entry);
-  read_adjustment(entry, result.subject.kind, result.contract);
-  if (takes_arrays(result.subject)) read_arrays(entry, result);
+  if (is_block_case(entry)) {
+    read_block(entry, result);
+  } else {
+    refuse_block_keys(entry);
+    result.contract = form ? read_contract(entry, *form) : read_contract(entry);
+    read_adjustment(entry, result.subject.kind, result.contract);
+    if (takes_arrays(result.subject)) read_arrays(entry, result);
+  }
   result.on = read_devices(entry.find("on"), result.subject);
   result.arch = read_architectures(entry.find("arch"), form);
-  if (const JsonValue* list = entry.find("witnesses")) {
+  if (const JsonValue* list = entry.find("witnesses"); list != nullptr && !result.block) {
     result.witnesses = read_witnesses(*list, result.contract);
   }
   if (const JsonValue* list = entry.find("constants")) {

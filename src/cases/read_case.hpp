@@ -32,6 +32,11 @@ std::span<const JsonValue> one_for_each_lane(const JsonValue& list, const Contra
 void read_adjustment(const JsonValue& entry, SubjectKind kind, Contract& contract);
 Operands read_witness_operands(const JsonValue& witness, const Contract& contract);
 
+// read_block.cpp. read_block reads the contract and the witnesses too; the subject comes first.
+bool is_block_case(const JsonValue& entry);
+void read_block(const JsonValue& entry, Case& into);
+void refuse_block_keys(const JsonValue& entry);
+
 // read_witnesses.cpp
 std::vector<Witness> read_witnesses(const JsonValue& list, const Contract& contract);
 std::vector<u64> read_constants(const JsonValue& list, const Contract& contract);

@@ -3,6 +3,7 @@
 #include "cases/case_json.hpp"
 #include "cases/layout.hpp"
 #include "cases/read_case.hpp"
+#include "text/block_names.hpp"
 #include "text/names.hpp"
 #include "text/values.hpp"
 
@@ -22,7 +23,7 @@ T read_name(const JsonValue& value, std::string_view what,
 
 Format read_format(const JsonValue& value) {
   if (value.kind != JsonValue::Kind::object) {
-    return read_name(value, "format", find_format, format_names);
+    return read_name(value, "format", find_format, all_format_names);
   }
   value.allow_keys(
       {"name", "exponent_bits", "fraction_bits", "bias", "specials", "signed", "zero"});

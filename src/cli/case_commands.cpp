@@ -27,13 +27,12 @@ void print_case_table(const std::vector<Case>& cases) {
   for (const Case& one : cases) id_width = larger(id_width, smaller(one.id.size(), widest_column));
   std::string text;
   for (const Case& one : cases) {
-    const Conversion& conversion = one.contract.conversion;
+    const ConversionNames names = conversion_names(one);
     std::string devices;
     for (const DeviceKind kind : one.on) (devices += devices.empty() ? "" : ",") += word(kind);
-    text += fmt::format("{:{}}  {:8}  {:>4} -> {:4}  {}{}\n", one.id, id_width, devices,
-                        format_name(conversion.from), format_name(target(conversion)),
-                        modes_text(one.contract),
-                        one.known_failures.empty() ? "" : "  (known failure)");
+    text +=
+        fmt::format("{:{}}  {:8}  {:>4} -> {:4}  {}{}\n", one.id, id_width, devices, names.from,
+                    names.to, names.modes, one.known_failures.empty() ? "" : "  (known failure)");
   }
   std::cout << text;
 }

@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "convert/arrays.hpp"
+#include "convert/blocks.hpp"
 #include "convert/lines.hpp"
 
 namespace convcheck {
@@ -19,12 +20,14 @@ std::vector<std::string> convert_values(const CLI::App& command) {
 }
 
 void run_convert(const ConvertOptions& options, const std::vector<std::string>& values) {
-  if (!options.input.empty()) {
+  if (!options.input.empty() && !names_a_block(options)) {
     if (!values.empty()) throw InputError("error: give values or --input, not both");
     convert_array(as_usage_error([&] { return read_request(options); }), options);
     return;
   }
-  const Calculator calculator = as_usage_error([&] { return make_calculator(options); });
+  const Calculator calculator = as_usage_error([&] {
+    return names_a_block(options) ? make_block_calculator(options) : make_calculator(options);
+  });
   if (values.empty()) {
     answer_standard_input(calculator);
   } else {
@@ -48,6 +51,12 @@ void add_conversion_options(CLI::App& command, ConvertOptions& options, CLI::Opt
                ->type_name("STEP")
                ->delimiter(',')
                ->allow_extra_args(false),
+           command
+               .add_option("--scale-rule", options.scale_rule,
+                           "For block formats: floor (default for MX), ceil, ...")
+               ->type_name("RULE"),
+           command.add_option("--tensor-scale", options.tensor_scale, "For nvfp4 (default 1)")
+               ->type_name("VALUE"),
            command.add_flag("--ftz", options.ftz, "Flush f32 subnormals to zero, as in PTX"),
            command.add_flag("--relu", options.relu, "A negative input gives +0"),
            command.add_flag("--integral", options.integral,

@@ -69,6 +69,9 @@ ConvertRequest read_request(const ConvertOptions& options) {
   if (options.from.empty() || options.to.empty()) {
     throw InputError("say what to convert: --from FORMAT and --to FORMAT, or --ptx FORM");
   }
+  if (!options.scale_rule.empty() || !options.tensor_scale.empty()) {
+    throw InputError("--scale-rule and --tensor-scale are for block formats, such as nvfp4");
+  }
   if (options.via.size() >= max_steps) {
     throw InputError(fmt::format("--via takes at most {} formats", max_steps - 1));
   }

@@ -19,6 +19,8 @@ struct ConvertOptions {
   bool relu = false;
   bool integral = false;
   int rbits = 0;  // Zero if not given.
+  std::string scale_rule;
+  std::string tensor_scale;
   std::string ptx;
   bool bits = false;
   std::string input;

@@ -169,8 +169,9 @@ std::string case_entry_text(Case moved, const fs::path& folder) {
   }
   std::string witnesses;
   for (const Witness& witness : moved.witnesses) {
-    witnesses +=
-        (witnesses.empty() ? "\n     " : ",\n     ") + witness_text(moved.contract, witness);
+    witnesses += (witnesses.empty() ? "\n     " : ",\n     ") +
+                 (moved.block ? witness_json(moved.contract, witness)
+                              : witness_text(moved.contract, witness));
   }
   if (!witnesses.empty()) members.set("witnesses", '[' + witnesses + ']');
   return "  {" + members.text({"note", "from", "subject", "witnesses"}) + '}';
@@ -223,6 +224,8 @@ Witness witness_of(const Contract& contract, const Finding& finding) {
   }
   if (!finding.scale.empty())
     witness.operands.scale = static_cast<u32>(parse_value(formats::f32, finding.scale));
+  if (!finding.block_scale.empty())
+    witness.block_scale = static_cast<u32>(parse_value(formats::u8, finding.block_scale));
   if (!finding.zero_point.empty()) witness.operands.zero_point = std::stoi(finding.zero_point);
   return witness;
 }

@@ -137,6 +137,13 @@ std::vector<Case> finished_cases(const std::vector<Candidate>& candidates) {
 
 Identification identify(RunOptions options, const std::filesystem::path& output) {
   const std::vector<Case> cases = load_cases(options.paths, Modes::may_be_unknown);
+  for (const Case& one : cases) {
+    if (!one.block) continue;
+    throw InputError(
+        fmt::format("{}:{}: error: identify does not take block formats\n  help: use convcheck "
+                    "run, whose diagnosis names the rule that a subject follows",
+                    one.file, one.line));
+  }
   check_new_case_file(output, {}, cases);
   std::vector<Candidate> candidates = candidates_of(cases, options);
   options.asked.filters.clear();

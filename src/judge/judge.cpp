@@ -130,6 +130,31 @@ void judge_result(const Calls& calls, size_t call, const u32* dst, Judgement& ju
   ++judgement.calls;
 }
 
+void judge_side_effects(const Contract& contract, const u32* operands, const u32* first_run,
+                        Judgement& judgement) {
+  const auto record_size = static_cast<size_t>(record_words(contract));
+  const u32* second_run = first_run + record_size;
+  const u32* changed = nullptr;
+  for (const u32* after : {second_run + contract.dst_words, first_run + contract.dst_words}) {
+    for (int i = 0; i < operand_words(contract); ++i) {
+      if (after[i] != operands[i]) changed = after;
+    }
+  }
+  if (changed != nullptr)
+    note_changes({operands, static_cast<size_t>(operand_words(contract))}, changed, judgement);
+  if (changed != nullptr && judgement.clobbers++ == 0) {
+    judgement.findings.push_back(clobber_finding(contract, operands, changed));
+  }
+
+  if ((first_run[record_size - 1] | second_run[record_size - 1]) != 0 &&
+      judgement.overruns++ == 0) {
+    judgement.findings.push_back(finding_for(FindingKind::overrun, contract, operands));
+    judgement.findings.back().message =
+        fmt::format("the call wrote outside its arrays: src has {} bytes, and dst {}",
+                    4 * contract.src_words, 4 * contract.dst_words);
+  }
+}
+
 void judge(const Calls& calls, size_t first, std::span<const u32> records, Judgement& judgement) {
   const Contract& contract = calls.contract();
   const auto record_size = static_cast<size_t>(record_words(contract));
@@ -140,25 +165,7 @@ void judge(const Calls& calls, size_t first, std::span<const u32> records, Judge
     const u32* second_run = first_run + record_size;
 
     judge_values(contract, operands, first_run, second_run, judgement);
-
-    const u32* changed = nullptr;
-    for (const u32* after : {second_run + contract.dst_words, first_run + contract.dst_words}) {
-      for (int i = 0; i < operand_words(contract); ++i) {
-        if (after[i] != operands[i]) changed = after;
-      }
-    }
-    if (changed != nullptr) note_changes(calls.words(first + call, 1), changed, judgement);
-    if (changed != nullptr && judgement.clobbers++ == 0) {
-      judgement.findings.push_back(clobber_finding(contract, operands, changed));
-    }
-
-    if ((first_run[record_size - 1] | second_run[record_size - 1]) != 0 &&
-        judgement.overruns++ == 0) {
-      judgement.findings.push_back(finding_for(FindingKind::overrun, contract, operands));
-      judgement.findings.back().message =
-          fmt::format("the call wrote outside its arrays: src has {} bytes, and dst {}",
-                      4 * contract.src_words, 4 * contract.dst_words);
-    }
+    judge_side_effects(contract, operands, first_run, judgement);
   }
   judgement.calls += count;
 }

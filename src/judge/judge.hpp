@@ -35,6 +35,10 @@ void judge(const Calls& calls, size_t first, std::span<const u32> records, Judge
 // The same for one call of which only `dst` is known.
 void judge_result(const Calls& calls, size_t call, const u32* dst, Judgement& judgement);
 
+// Clobbers and overruns alone, from the two records of one call.
+void judge_side_effects(const Contract& contract, const u32* operands, const u32* first_run,
+                        Judgement& judgement);
+
 u64 source_lane(const Contract& contract, const u32* operands, int lane);
 u64 result_lane(const Contract& contract, const u32* dst, int lane);
 Expected<u64> expected_lane(const Contract& contract, const u32* operands, int lane);

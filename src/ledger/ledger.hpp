@@ -51,8 +51,9 @@ struct Finding {
   std::vector<int> lanes;  // The wrong ones.
   bool constant = false;   // The input was a compile-time constant.
   std::string message;
-  std::string scale;       // Run-time operands, where the case has them: an f32 pattern,
-  std::string zero_point;  // and a decimal integer.
+  std::string scale;        // Run-time operands, where the case has them: an f32 pattern,
+  std::string zero_point;   // and a decimal integer.
+  std::string block_scale;  // Where the source is a block.
 };
 
 struct Diagnosis {

@@ -271,8 +271,9 @@ std::span<const JsonField> fields_of<Finding>() {
       field<&Finding::kind>("kind", required),   field<&Finding::in>("in", written),
       field<&Finding::want>("want", written),    field<&Finding::got>("got", written),
       field<&Finding::rbits>("rbits"),           field<&Finding::scale>("scale"),
-      field<&Finding::zero_point>("zero_point"), field<&Finding::lanes>("lanes"),
-      field<&Finding::constant>("constant"),     field<&Finding::message>("message"),
+      field<&Finding::zero_point>("zero_point"), field<&Finding::block_scale>("block_scale"),
+      field<&Finding::lanes>("lanes"),           field<&Finding::constant>("constant"),
+      field<&Finding::message>("message"),
   };
   return fields;
 }

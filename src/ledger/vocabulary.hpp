@@ -29,6 +29,7 @@ enum class FindingKind {
   value,
   clobber,
   overrun,
+  padding,      // Of tiled block scales: it is not zero.
   statistics,   // Opaque stochastic rounding is biased, or its lanes are correlated.
   fp_state,     // The host's rounding mode or flush flags were left changed.
   result_type,  // A Python function returned another dtype, shape or device than its case says.
@@ -54,6 +55,10 @@ enum class DiagnosisKind {
   single_lane,
   source_clobber,
   constant_folding,
+  scale_rule,
+  amax_rounding,
+  zero_block,
+  scale_padding,
   unknown,
 };
 
@@ -80,13 +85,14 @@ inline constexpr auto words<Reason> = std::to_array<std::string_view>(
      "device_error", "self_test_failed"});
 template <>
 inline constexpr auto words<FindingKind> = std::to_array<std::string_view>(
-    {"value", "clobber", "overrun", "statistics", "fp_state", "result_type", "codegen", "build",
-     "crash", "timeout", "checker"});
+    {"value", "clobber", "overrun", "padding", "statistics", "fp_state", "result_type", "codegen",
+     "build", "crash", "timeout", "checker"});
 template <>
 inline constexpr auto words<DiagnosisKind> = std::to_array<std::string_view>(
     {"rounding_mode", "double_rounding", "skipped_step", "saturation", "subnormal_flush",
      "sticky_bits", "nan", "zero_sign", "lane_order", "cross_lane", "sign_extension", "single_lane",
-     "source_clobber", "constant_folding", "unknown"});
+     "source_clobber", "constant_folding", "scale_rule", "amax_rounding", "zero_block",
+     "scale_padding", "unknown"});
 
 template <class Enum>
 constexpr std::string_view word(Enum value) {

@@ -10,6 +10,7 @@
 #include "ledger/devices.hpp"
 #include "report/breakdown.hpp"
 #include "report/escape.hpp"
+#include "text/block_names.hpp"
 #include "text/names.hpp"
 #include "text/values.hpp"
 
@@ -47,12 +48,14 @@ std::string finding_text(const CaseEntry& entry, const Finding& finding) {
     add("after", lanes_text(entry.from, finding.got));
     add("flipped", flipped_masks(finding));
   } else {
-    add("in", lanes_text(entry.from, finding.in));
+    // A whole block is long enough as bare patterns, and its message has the decimals that matter.
+    add("in", lanes_text(find_block_format(entry.to) ? entry.to : entry.from, finding.in));
     add("rbits", fmt::format("{}", fmt::join(finding.rbits, ", ")));
     add("want", lanes_text(entry.to, finding.want));
     add("got", lanes_text(entry.to, finding.got));
   }
   if (!finding.scale.empty()) add("scale", lanes_text("f32", {finding.scale}));
+  if (!finding.block_scale.empty()) text += fmt::format("  block_scale {}\n", finding.block_scale);
   if (!finding.zero_point.empty()) text += fmt::format("  zero_point {}\n", finding.zero_point);
   return text;
 }

@@ -239,7 +239,10 @@ class FailureCards {
   Record finding_record(const CaseEntry& entry, const Finding& finding) {
     constexpr size_t most_lanes = 4;
     std::vector<int> lanes = finding.lanes;
-    for (size_t lane = 0; finding.lanes.empty() && lane < finding.in.size(); ++lane) {
+    const bool is_of_a_block_scale =
+        !finding.want.empty() && finding.want.size() < finding.in.size();
+    for (size_t lane = 0; finding.lanes.empty() && !is_of_a_block_scale && lane < finding.in.size();
+         ++lane) {
       lanes.push_back(static_cast<int>(lane));
     }
     std::string values;

@@ -45,6 +45,11 @@ std::optional<std::vector<Arch>> choose_subject(Job& job, DeviceKind kind,
     job.row.subject = subject.kind == SubjectKind::ptx ? subject.ptx : "body";
     return subject_case.arch;
   }
+  if (subject_case.block) {
+    hold_back(job, Reason::no_subject,
+              R"(no stock routine converts a block; give the case a "subject")");
+    return std::nullopt;
+  }
   std::optional<Stock> stock =
       find_stock(subject_case.contract, kind, !toolchain.cuda_include.empty());
   if (!stock) stock = find_stock(subject_case.contract, kind, true);  // To say what is missing.
@@ -181,6 +186,7 @@ std::string module_kind(const Job& job) {
     kind += '\1';
   };
   const Subject& subject = job.subject_case->subject;
+  if (job.subject_case->block) kind += " blocks";
   if (takes_arrays(subject))
     return kind + (is_python(job) ? " python" : subject.array.path.string());
   add(job.code.include);
@@ -225,7 +231,7 @@ std::optional<std::filesystem::path> find_python(const RunOptions& options) {
 
 bool is_swept(const Job& job) {
   return job.level == InputLevel::exhaustive &&
-         sweep_kind(job.subject_case->contract) != SweepKind::none;
+         (job.subject_case->block || sweep_kind(job.subject_case->contract) != SweepKind::none);
 }
 
 Plan make_plan(const Setting& setting, std::vector<DeviceEntry> devices) {

@@ -7,6 +7,7 @@
 
 #include "arrays/kernel_runner.hpp"
 #include "arrays/python_runner.hpp"
+#include "blocks/check.hpp"
 #include "build/generated_code.hpp"
 #include "device/cpu.hpp"
 #include "device/cuda_driver.hpp"
@@ -31,8 +32,10 @@ std::vector<Entry> entries_of(const Job& job) {
   }
   std::vector<Entry> entries{Entry::apply};
   if (!can_run(job)) return entries;
+  if (is_swept(job)) entries.insert(entries.end(), {Entry::sweep, Entry::audit});
+  if (job.subject_case->block) return entries;
   if (job.level != InputLevel::witnesses) entries.push_back(Entry::constants);
-  if (is_swept(job)) entries.insert(entries.end(), {Entry::sweep, Entry::audit, Entry::emit});
+  if (is_swept(job)) entries.push_back(Entry::emit);
   return entries;
 }
 
@@ -136,22 +139,25 @@ Message with_diagnosis(Channel& channel, Message outcome, const Job& job, Loaded
 }
 
 // `job.row` takes the versions that a Python subject runs under.
-std::unique_ptr<LoadedSubject> load_subject(const Setting& setting, const DeviceEntry& device,
-                                            Job& job, size_t index, Module& module,
-                                            size_t position) {
+std::unique_ptr<ArrayRunner> load_runner(const Setting& setting, const DeviceEntry& device,
+                                         Job& job, size_t index, Module& module) {
   const Case& subject_case = *job.subject_case;
-  if (!takes_arrays(subject_case.subject))
-    return std::make_unique<CompiledSubject>(module, position, subject_case.contract);
-  const bool on_gpu = device.kind == DeviceKind::cuda;
-  const int cores = setting.options.jobs;
-  std::unique_ptr<ArrayRunner> runner =
-      is_python(job)
-          ? load_function(subject_case,
-                          {find_python(setting.options).value(), on_gpu ? gpu_ordinal(device) : -1,
-                           cores, setting.scratch / std::to_string(getpid())},
-                          module, job.row.frameworks)
-          : load_kernel(subject_case.subject.array, saved_kernel(kernel_path(setting, index)),
-                        device, module);
+  if (!takes_arrays(subject_case.subject)) return nullptr;
+  if (!is_python(job)) {
+    return load_kernel(subject_case.subject.array, saved_kernel(kernel_path(setting, index)),
+                       device, module);
+  }
+  return load_function(subject_case,
+                       {find_python(setting.options).value(),
+                        device.kind == DeviceKind::cuda ? gpu_ordinal(device) : -1,
+                        setting.options.jobs, setting.scratch / std::to_string(getpid())},
+                       module, job.row.frameworks);
+}
+
+std::unique_ptr<LoadedSubject> load_subject(const Case& subject_case,
+                                            std::unique_ptr<ArrayRunner> runner, Module& module,
+                                            size_t position, bool on_gpu, int cores) {
+  if (!runner) return std::make_unique<CompiledSubject>(module, position, subject_case.contract);
   return std::make_unique<SubjectInArrays>(subject_case, module, position, std::move(runner),
                                            on_gpu, cores);
 }
@@ -161,10 +167,20 @@ Message run_job(Channel& channel, const Setting& setting, const Plan& plan, size
   Job job = plan.jobs[index];
   Row& row = job.row;
   std::unique_ptr<LoadedSubject> subject;
+  double block_seconds = 0;
   bool damaged = true;
   try {
-    subject = load_subject(setting, plan.devices[job.device], job, index, module, position);
-    row = check_row(job, *subject);
+    const bool on_gpu = plan.devices[job.device].kind == DeviceKind::cuda;
+    std::unique_ptr<ArrayRunner> runner =
+        load_runner(setting, plan.devices[job.device], job, index, module);
+    if (job.subject_case->block) {
+      block_seconds = blocks::check_blocks(*job.subject_case, job.level,
+                                           {module, position, on_gpu, runner.get()}, row);
+    } else {
+      subject = load_subject(*job.subject_case, std::move(runner), module, position, on_gpu,
+                             setting.options.jobs);
+      row = check_row(job, *subject);
+    }
     damaged = row.overruns != 0 && !job.is_self_test;
   } catch (const BuildError& error) {
     row.findings.push_back({.kind = FindingKind::build, .message = error.what()});
@@ -177,9 +193,9 @@ Message run_job(Channel& channel, const Setting& setting, const Plan& plan, size
     row.message = error.what();
   }
   Message outcome{.tag = damaged ? Tag::last_row : Tag::row,
-                        .text = row_to_json(row),
-                        .seconds = subject ? subject->sweep_seconds() : 0};
-  if (!wants_diagnosis(job, row, setting.options)) return outcome;
+                  .text = row_to_json(row),
+                  .seconds = subject ? subject->sweep_seconds() : block_seconds};
+  if (!subject || !wants_diagnosis(job, row, setting.options)) return outcome;
   return with_diagnosis(channel, outcome, job, *subject, setting, plan.devices[job.device], row);
 }
 

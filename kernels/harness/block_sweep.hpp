@@ -1,0 +1,109 @@
+// The entry points of a block case. They only filter: the CPU judges whatever they flag.
+// A `Blocks` has rule(), `in_arrays`, and the `Subject` of a body.
+#pragma once
+
+#include "harness/apply.hpp"
+#include "harness/block_inputs.hpp"
+
+namespace convcheck::blocks {
+
+CONVCHECK_TARGET void sight(Sightings& seen, bool is_fault, u32 index) {
+  if (!is_fault) return;
+  if (seen.count++ == 0) seen.inverted_first = ~u64{index};
+  seen.after_last = u64{index} + 1;
+}
+
+CONVCHECK_TARGET void publish(Sightings& sum, const Sightings& own) {
+  add_together(sum.count, own.count);
+  if (own.count == 0) return;
+  raise_to(sum.inverted_first, own.inverted_first);
+  raise_to(sum.after_last, own.after_last);
+}
+
+CONVCHECK_TARGET unsigned char& stored_scale(const BlockRule& rule, const Stretch& stretch,
+                                             u32 at) {
+  const u32 across = stretch.row_blocks;
+  return stretch.scales[scale_place(rule.layout, across, at / across, at % across)];
+}
+
+// Writes the blocks into a subject's arrays.
+template <class Blocks>
+CONVCHECK_TARGET void fill(const Launch& launch, u32 thread, u32 threads) {
+  const BlockRule& rule = Blocks::rule();
+  constexpr int words = source(Blocks::rule()).words;
+  const auto& stretch = *reinterpret_cast<const Stretch*>(launch.in);
+  for (u32 at = thread; at < stretch.end - stretch.first; at += threads) {
+    u32 in[operands_size(Blocks::rule())];
+    sweep_block(rule, stretch, stretch.first + at, in);
+    for (int i = 0; i < words; ++i) stretch.src[u64{at} * words + i] = in[i];
+    if constexpr (!Blocks::rule().quantises) {
+      stored_scale(rule, stretch, at) = static_cast<unsigned char>(in[words]);
+    }
+  }
+}
+
+// Gives a block's `dst`, and its operands as the subject left them. Returns damage to guards.
+template <class Blocks>
+CONVCHECK_TARGET u32 take_result(const Launch& launch, u32 index, const u32* in, u32* out,
+                                 u32* after) {
+  if constexpr (Blocks::in_arrays) {
+    constexpr int from = source(Blocks::rule()).words;
+    constexpr int to = result(Blocks::rule()).words;
+    const auto& stretch = *reinterpret_cast<const Stretch*>(launch.in);
+    const u32 at = index - stretch.first;
+    for (int i = 0; i < operands_size(Blocks::rule()); ++i) {
+      after[i] = i < from ? stretch.src[u64{at} * from + i] : in[i];
+    }
+    for (int i = 0; i < to; ++i) out[i] = stretch.dst[u64{at} * to + i];
+    (Blocks::rule().quantises ? out[to] : after[from]) = stored_scale(Blocks::rule(), stretch, at);
+    return 0;
+  } else {
+    Frame<typename Blocks::Subject> frame;
+    typename Frame<typename Blocks::Subject>::Result dst;
+    const u32 poison = (index >> 8 & 1) == 0 ? launch.poison : ~launch.poison;
+    frame.set_guards(dst, poison);
+    frame.call(in, poison, dst, out, after);
+    return frame.damage(dst, poison);
+  }
+}
+
+template <class Blocks>
+CONVCHECK_TARGET void sweep(const Launch& launch, u32 thread, u32 threads) {
+  constexpr int operands = operands_size(Blocks::rule());
+  const auto& stretch = *reinterpret_cast<const Stretch*>(launch.in);
+  Tally own;
+  for (u32 index = stretch.first + thread; index < stretch.end; index += threads) {
+    u32 in[operands];
+    u32 after[operands];
+    u32 out[dst_size(Blocks::rule())];
+    sweep_block(Blocks::rule(), stretch, index, in);
+    sight(own.overruns, take_result<Blocks>(launch, index, in, out, after) != 0, index);
+    u32 flipped = 0;
+    CONVCHECK_UNROLL
+    for (int i = 0; i < operands; ++i) flipped |= after[i] ^ in[i] ^ launch.checker_zero;
+    sight(own.clobbers, flipped != 0, index);
+    const Verdict verdict = judge_block(Blocks::rule(), in, out);
+    sight(own.mismatches, verdict.is_wrong(), index);
+    own.digest += verdict.digest;
+    ++own.calls;
+  }
+  auto& sum = *reinterpret_cast<Tally*>(launch.out);
+  add_together(sum.calls, own.calls);
+  add_together(sum.digest, own.digest);
+  publish(sum.mismatches, own.mismatches);
+  publish(sum.clobbers, own.clobbers);
+  publish(sum.overruns, own.overruns);
+}
+
+template <class Blocks>
+CONVCHECK_TARGET void audit(const Launch& launch, u32 thread, u32 threads) {
+  constexpr int operands = operands_size(Blocks::rule());
+  for (u32 call = thread; call < launch.count; call += threads) {
+    const u32* in = launch.in + u64{call} * (operands + dst_size(Blocks::rule()));
+    const Verdict verdict = judge_block(Blocks::rule(), in, in + operands);
+    launch.out[call * verdict_words] = verdict.wrong_lanes;
+    launch.out[call * verdict_words + 1] = u32{verdict.wrong_scale};
+  }
+}
+
+}  // namespace convcheck::blocks

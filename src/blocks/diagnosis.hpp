@@ -1,0 +1,11 @@
+// Says why blocks were wrong, from the directed blocks' results.
+#pragma once
+
+#include "blocks/verdicts.hpp"
+
+namespace convcheck::blocks {
+
+std::vector<Diagnosis> diagnose_blocks(const BlockRule& rule, const Evidence& evidence,
+                                       const std::vector<Finding>& findings);
+
+}  // namespace convcheck::blocks

@@ -1,0 +1,21 @@
+// The blocks that the CPU judges.
+#pragma once
+
+#include <vector>
+
+#include "harness/block_inputs.hpp"
+#include "inputs/calls.hpp"
+
+namespace convcheck::blocks {
+
+// The case's, or 1 for a format that has none.
+std::vector<u32> tensor_scales(const Case& subject_case);
+
+// With its `tops` filled in, and no range yet.
+Stretch stretch_under(const BlockRule& rule, u32 tensor_scale);
+
+// The witnesses and, unless the level is `witnesses`, the boundaries. Each batch has one tensor
+// scale.
+std::vector<Calls> directed_blocks(const Case& subject_case, InputLevel level);
+
+}  // namespace convcheck::blocks
