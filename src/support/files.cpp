@@ -55,9 +55,12 @@ void replace_file(const std::filesystem::path& path, std::string_view content,
     return;
   }
   std::filesystem::create_directories(path.parent_path(), ignored);
-  const std::string draft = fmt::format("{}.{}.tmp", path.string(), getpid());
+  // A link stays a link, and the file that it names is replaced.
+  const std::filesystem::path linked = std::filesystem::canonical(path, ignored);
+  const std::string file = linked.empty() ? path : linked;
+  const std::string draft = fmt::format("{}.{}.tmp", file, getpid());
   if (!write_whole(draft, content, durability == Durability::flushed_to_disk) ||
-      std::rename(draft.c_str(), path.c_str()) != 0) {
+      std::rename(draft.c_str(), file.c_str()) != 0) {
     const int cause = errno;
     std::filesystem::remove(draft, ignored);
     errno = cause;
