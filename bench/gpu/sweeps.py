@@ -51,6 +51,7 @@ def gpu_memory(_: psutil.Process) -> int:
 
 
 def host_memory(process: psutil.Process) -> int:
+    time.sleep(0.5)  # Reading it is slow, and must not hold the run up.
     return sum(each.memory_full_info().pss for each in [process, *process.children(recursive=True)])
 
 
@@ -94,11 +95,12 @@ def report_one_case(run: Command, baselines: Path, scratch: Path) -> None:
 
 
 def report_catalogue(run: Command, scratch: Path) -> None:
-    cold, *cached = [seconds_for(run, scratch / "catalogue") for _ in range(4)]
-    memory = peak_while(run, scratch / "catalogue again", host_memory)
-    print(
-        f"\nCatalogue: {cold:.1f} s cold, {statistics.median(cached):.1f} s cached, {memory:.0f} MB of host memory"
-    )
+    start = time.perf_counter()
+    memory = peak_while(run, scratch / "catalogue", host_memory)
+    cold = time.perf_counter() - start
+    cached = [seconds_for(run, scratch / "catalogue") for _ in range(3)]
+    print(f"\nCatalogue: {cold:.1f} s cold, {statistics.median(cached):.1f} s cached")
+    print(f"Host memory of all processes, cold: {memory:.0f} MB")
 
 
 def main() -> None:

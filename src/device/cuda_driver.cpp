@@ -105,6 +105,9 @@ void open_gpu(int ordinal) {
   int device = 0;
   void* context = nullptr;
   cuda_call("cuDeviceGet", &device, ordinal);
+  // A worker that waits for the GPU gives its core to a compiler.
+  constexpr unsigned yield_while_waiting = 2;
+  cuda_call("cuDevicePrimaryCtxSetFlags_v2", device, yield_while_waiting);
   cuda_call("cuDevicePrimaryCtxRetain", &context, device);
   cuda_call("cuCtxSetCurrent", context);
 }

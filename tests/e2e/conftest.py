@@ -93,3 +93,11 @@ def toolkit(request):
 @pytest.fixture(params=["cpu", "cuda"])
 def device(request):
     return "cpu" if request.param == "cpu" else request.getfixturevalue("gpu")
+
+
+def pytest_collection_modifyitems(items):
+    """Marks the tests that need a GPU, so that `-m gpu` selects them."""
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        if "gpu" in item.fixturenames or parameters.get("device") == "cuda":
+            item.add_marker(pytest.mark.gpu)

@@ -3,8 +3,10 @@
 import shutil
 
 import pytest
+from conftest import ROOT
 from running import Run, case
 
+SWEEP = "kernels/harness/sweep.hpp"
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
 
@@ -59,7 +61,8 @@ def test_flags_reach_the_compiler_as_written_and_no_shell(convcheck, device):
 
 def test_inline_functions_of_one_name_are_kept_apart(convcheck, device):
     def defining(case_id, offset):
-        preamble = f"__host__ __device__ __attribute__((noinline)) inline unsigned f(unsigned x) {{ return x + {offset}; }}"
+        preamble = "__host__ __device__ __attribute__((noinline)) inline unsigned f(unsigned x)"
+        preamble += f"{{ return x + {offset}; }}"
         return identity(case_id, "dst[0] = f(src[0]);", {"preamble": preamble})
 
     run = Run(convcheck, [defining("right", 0), defining("wrong", 1)], "--device", device)
@@ -103,24 +106,24 @@ def test_a_cached_subject_is_not_compiled_again(convcheck):
         assert (convcheck.folder / "count").read_text() == "\n\n"  # With the self-test.
 
 
+def compiler_that_edits(convcheck, header, old, new):
+    """Stands for a compiler that miscompiles this part of the harness or the oracle."""
+    assert old in (ROOT / header).read_text()
+    pattern = old.replace("[", r"\[").replace("]", r"\]")
+    command = f'sed -i "s/{pattern}/{new}/" "$(dirname "$1")/embedded/{header}"'
+    return compiler_that_first_runs(convcheck, command)
+
+
 def test_a_device_that_misses_the_planted_fault_verifies_nothing(convcheck):
-    blind = 'sed -i "s/wrong_bits\\[i\\] |=/(void)/" "$(dirname "$1")/embedded/kernels/harness/sweep.hpp"'
-    run = Run(
-        convcheck,
-        [identity("a")],
-        "--device",
-        "cpu",
-        env=compiler_that_first_runs(convcheck, blind),
-    )
+    env = compiler_that_edits(convcheck, SWEEP, "seen.dst[i] ^ want[i];", "0;")
+    run = Run(convcheck, [identity("a")], "--device", "cpu", env=env)
     assert run.outcomes() == {"a": "self_test_failed"}
+    assert "error" not in run["a"]["message"]
     assert run.code == 3
 
 
 def test_a_sweep_whose_oracle_is_miscompiled_fails(convcheck):
-    ties_away = "s/(tail | (kept & 1)) > /tail >= /"
-    env = compiler_that_first_runs(
-        convcheck, f'sed -i "{ties_away}" "$(dirname "$1")/embedded/oracle/convcheck/round.hpp"'
-    )
+    env = compiler_that_edits(convcheck, "oracle/convcheck/round.hpp", "(kept & 1)) >", "1) >")
     types = {"src_type": "int", "dst_type": "float"}
     cast = case("cast", "i32>f32", "dst[0] = src[0];", types, domain={"min": 2**24, "max": 2**25})
     run = Run(convcheck, [cast], "--device", "cpu", "--inputs", "exhaustive", env=env)
@@ -129,10 +132,8 @@ def test_a_sweep_whose_oracle_is_miscompiled_fails(convcheck):
 
 
 def test_a_sweep_that_skips_inputs_fails(convcheck):
-    skips = "s/span < launch.count;/span < launch.count - (launch.count < 1 << 20);/"
-    env = compiler_that_first_runs(
-        convcheck, f'sed -i "{skips}" "$(dirname "$1")/embedded/kernels/harness/sweep.hpp"'
-    )
+    all_but_one = "span < launch.count - (launch.count < 1 << 20);"
+    env = compiler_that_edits(convcheck, SWEEP, "span < launch.count;", all_but_one)
     three = case("three", "u8>u8", "dst[0] = src[0];", lanes=3)
     run = Run(convcheck, [three], "--device", "cpu", "--inputs", "exhaustive", env=env)
     assert run.outcomes() == {"three": "checker"}
@@ -218,3 +219,16 @@ def test_bad_usage_exits_with_2(convcheck, args):
     result = convcheck("run", convcheck.write("a.json", {"cases": [identity("a")]}), *args)
     assert result.returncode == 2
     assert args[1] in result.stderr
+
+
+def test_a_known_build_failure_on_a_gpu_that_is_not_there_verifies_nothing(convcheck, toolkit):
+    broken = identity("a", "nonsense", known_failure={"reason": "on record", "kind": "build"})
+    run = Run(convcheck, [broken], "--device", "cuda", env=NO_GPU)
+    assert (run["a"]["status"], run["a"]["reason"], run.code) == ("fail", "no_device", 3)
+
+
+def test_a_ledger_behind_a_link_is_replaced_and_the_link_stays(convcheck):
+    kept = convcheck.write("elsewhere/kept.json", "")
+    (convcheck.folder / "ledger.json").symlink_to(kept)
+    Run(convcheck, [identity("a")], "--device", "cpu")
+    assert (convcheck.folder / "ledger.json").is_symlink() and '"pass"' in kept.read_text()
