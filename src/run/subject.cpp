@@ -1,7 +1,6 @@
 #include "run/subject.hpp"
 
 #include "harness/spans.hpp"
-#include "run/sweep_entry.hpp"
 
 namespace convcheck {
 namespace {
@@ -60,11 +59,20 @@ std::vector<u32> CompiledSubject::audit(const Calls& calls) {
   return all;
 }
 
+const SweepEntry& CompiledSubject::sweep_entry() {
+  return sweep_entry_ ? *sweep_entry_ : sweep_entry_.emplace(module_, number_, contract_);
+}
+
 Tally CompiledSubject::sweep() {
   Tally sum;
-  sweep_seconds_ =
-      SweepEntry(module_, number_, contract_).add_spans(span_count(contract_), {}, sum);
+  sweep_seconds_ = sweep_entry().add_spans(span_count(contract_), {}, sum);
   return sum;
+}
+
+bool CompiledSubject::may_be_wrong_in(u32 first_span, u32 spans) {
+  Tally sum;
+  sweep_entry().add_spans(spans, {first_span}, sum);
+  return sum.mismatches.count != 0;
 }
 
 SpanResults CompiledSubject::emit(u32 first_span, u32 most_spans) {

@@ -7,6 +7,7 @@
 #include "device/module.hpp"
 #include "inputs/calls.hpp"
 #include "judge/judge.hpp"
+#include "run/sweep_entry.hpp"
 
 namespace convcheck {
 
@@ -47,6 +48,9 @@ class LoadedSubject {
   virtual Tally sweep() = 0;
   double sweep_seconds() const { return sweep_seconds_; }
 
+  // False only if a sweep of these spans finds no wrong value.
+  virtual bool may_be_wrong_in(u32 /*first_span*/, u32 /*spans*/) { return true; }
+
   // Converts the sweep's inputs from `first_span` on, and judges nothing. It may take fewer spans
   // than `most_spans`, and takes none if it cannot do this.
   virtual SpanResults emit(u32 /*first_span*/, u32 /*most_spans*/) { return {}; }
@@ -66,15 +70,19 @@ class CompiledSubject : public LoadedSubject {
   std::optional<std::vector<u32>> constant_results(size_t call_count) override;
   std::vector<u32> audit(const Calls& calls) override;
   Tally sweep() override;
+  bool may_be_wrong_in(u32 first_span, u32 spans) override;
   SpanResults emit(u32 first_span, u32 most_spans) override;
 
  private:
+  const SweepEntry& sweep_entry();
+
   template <class Use>
   void in_chunks(Entry entry, const Calls& calls, size_t words_for_a_call, Use use);
 
   Module& module_;
   size_t number_;
   const Contract& contract_;
+  std::optional<SweepEntry> sweep_entry_;
   std::unique_ptr<DeviceBuffer> emitted_;
 };
 
