@@ -4,6 +4,7 @@
 #include <mutex>
 #include <optional>
 
+#include "cases/python_imports.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
 #include "support/resources.hpp"
@@ -53,6 +54,8 @@ Includes find_includes(std::string_view text) {
   return found;
 }
 
+bool is_python(const fs::path& path) { return path.extension() == ".py"; }
+
 bool is_embedded(const fs::path& path) { return path.native().starts_with(embedded_root); }
 
 std::optional<std::string> source_text(const fs::path& path) {
@@ -85,7 +88,10 @@ const SourceFile* source_file(const fs::path& path) {
   auto slot = files.find(path);
   if (slot == files.end()) {
     std::optional<SourceFile> file;
-    if (const auto text = source_text(path)) file = {content_hash(*text), find_includes(*text)};
+    if (const auto text = source_text(path)) {
+      file = {content_hash(*text),
+              is_python(path) ? Includes{imported_paths(*text)} : find_includes(*text)};
+    }
     slot = files.emplace(path, std::move(file)).first;
   }
   const std::optional<SourceFile>& file = slot->second;
@@ -122,6 +128,9 @@ Sources scan_sources(const Code& code, std::span<const fs::path> system_dirs) {
   for (const auto& dir : option_values(code.flags, {"-I", "--include-path", "-isystem",
                                                     "--system-include", "-iquote", "-idirafter"})) {
     dirs.push_back(home / dir);
+  }
+  for (const std::string& name : code.include) {
+    if (is_python(name)) dirs.push_back((home / name).parent_path());
   }
   dirs.insert(dirs.end(), system_dirs.begin(), system_dirs.end());
 

@@ -16,7 +16,8 @@ struct Sources {
 };
 
 // Follows every #include, in every branch, that resolves in the code's own folders (-I flags
-// too) or in `system_dirs`. A process reads each file once.
+// too) or in `system_dirs`. In Python it follows imports in the same way. A process reads
+// each file once.
 Sources scan_sources(const Code& code, std::span<const std::filesystem::path> system_dirs = {});
 
 }  // namespace convcheck

@@ -59,6 +59,24 @@ def test_sound_functions_pass_and_their_versions_are_recorded(convcheck):
     assert len(run.ledger["cases"][0]["sources"]) == 1
 
 
+def test_the_gate_sees_an_edit_to_a_module_that_the_function_imports(convcheck):
+    modules = {
+        "casts.py": "\ufeffimport os, one as first\nfrom pack import (  # f\n    two,\n    f)\n",
+        "one.py": "if True: import \\\r\n  three",
+        "three.py": "",
+        "pack/__init__.py": "from .four import f",
+        "pack/two.py": "",
+        "pack/four.py": WIDEN,
+    }
+    for name, text in (modules | {"unused.py": ""}).items():
+        convcheck.write(f"lib/{name}", text)
+    run = run_python(convcheck, [function("f", "f16>f32", file="lib/casts.py")], "--device", "cpu")
+    assert set(run.ledger["cases"][0]["sources"]) == {f"lib/{name}" for name in modules}
+    assert convcheck("gate", "ledger.json", "--cases", "cases.json").returncode == 0
+    convcheck.write("lib/pack/four.py", WIDEN.replace("x.astype", "(-x).astype"))
+    assert convcheck("gate", "ledger.json", "--cases", "cases.json").returncode == 3
+
+
 def test_each_fault_is_found_and_placed(convcheck):
     expected = {
         "one_wrong_value": ("value", "element"),
