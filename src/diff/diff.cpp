@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 
@@ -22,6 +23,26 @@ std::string across_parts(const Ledger& ledger, Get get) {
   return fmt::format("{}", fmt::join(values, ", "));
 }
 
+using Versions = std::map<std::string, std::set<std::string>>;
+
+Versions frameworks_on(const Ledger& ledger, const DeviceEntry& device) {
+  Versions versions;
+  for (const Row& row : ledger.results) {
+    if (row.device != device.id) continue;
+    for (const auto& [name, version] : row.frameworks) versions[name].insert(version);
+  }
+  return versions;
+}
+
+void compare_frameworks(const std::string& device, const Versions& before, const Versions& after,
+                        std::vector<EnvironmentChange>& changes) {
+  for (const auto& [name, old_versions] : before) {
+    if (!after.contains(name)) continue;
+    changes.push_back({device, name, fmt::format("{}", fmt::join(old_versions, ", ")),
+                       fmt::format("{}", fmt::join(after.at(name), ", "))});
+  }
+}
+
 std::vector<EnvironmentChange> environment_changes(const Ledger& before, const Ledger& after,
                                                    const std::vector<DevicePair>& pairs) {
   std::vector<EnvironmentChange> changes;
@@ -38,6 +59,7 @@ std::vector<EnvironmentChange> environment_changes(const Ledger& before, const L
     changes.push_back({name, "compiler", a->compiler, b->compiler});
     changes.push_back({name, "unusable", a->unusable, b->unusable});
     changes.push_back({name, "load", std::string(word(a->load)), std::string(word(b->load))});
+    compare_frameworks(name, frameworks_on(before, *a), frameworks_on(after, *b), changes);
   }
   const auto compare_runs = [&](const char* what, auto get) {
     changes.push_back({"", what, across_parts(before, get), across_parts(after, get)});

@@ -19,6 +19,14 @@ def test_two_runs_of_the_same_thing_have_an_empty_diff(convcheck, diff, real):
     assert diff(real(), run(convcheck, SOUND)) == (0, {"environment": [], "rows": [], "kinds": {}})
 
 
+def test_a_frameworks_new_version_is_a_change_of_environment(diff, real):
+    old, new = real(), real()
+    row(old, "a")["frameworks"] = {"python": "3.12.3", "torch": "2.11.0"}
+    row(new, "a")["frameworks"] = {"python": "3.12.3", "torch": "2.12.0"}
+    (change,) = diff(old, new)[1]["environment"]
+    assert {"torch", "2.11.0", "2.12.0"} <= set(change.values())
+
+
 def test_each_kind_of_change_is_told_apart(diff, real):
     other = real([widening("a"), widening("b", WRONG), widening("d"), widening("known")])
     kinds = {"a": "redefined", "b": "newly_failing", "c": "removed", "d": "added", "known": "fixed"}
