@@ -19,5 +19,6 @@ using Round = cutlass::FloatRoundStyle;
 template <class To, class From, int N, Round Style = Round::round_to_nearest>
 CUTLASS_HOST_DEVICE void convert(void* src, void* dst) {
   cutlass::NumericArrayConverter<To, From, N, Style> converter;
-  *static_cast<cutlass::Array<To, N>*>(dst) = converter(*static_cast<cutlass::Array<From, N>*>(src));
+  *static_cast<cutlass::Array<To, N>*>(dst) =
+      converter(*static_cast<cutlass::Array<From, N>*>(src));
 }

@@ -143,7 +143,7 @@ CONVCHECK_INLINE constexpr u64 scale_place(ScaleLayout layout, u32 row_blocks, u
   if (layout == ScaleLayout::row_major) return u64{row} * row_blocks + column;
   const u64 tiles_across = (row_blocks + tile_columns - 1) / tile_columns;
   const u64 tile = row / tile_rows * tiles_across + column / tile_columns;
-  return tile * tile_rows * tile_columns + (row % 32 * 4 + row % tile_rows / 32) * tile_columns +
+  return tile * tile_rows * tile_columns + u64{row % 32 * 4 + row % tile_rows / 32} * tile_columns +
          column % tile_columns;
 }
 

@@ -4,21 +4,9 @@
 
 #include "harness/apply.hpp"
 #include "harness/block_inputs.hpp"
+#include "harness/tally.hpp"
 
 namespace convcheck::blocks {
-
-CONVCHECK_TARGET void sight(Sightings& seen, bool is_fault, u32 index) {
-  if (!is_fault) return;
-  if (seen.count++ == 0) seen.inverted_first = ~u64{index};
-  seen.after_last = u64{index} + 1;
-}
-
-CONVCHECK_TARGET void publish(Sightings& sum, const Sightings& own) {
-  add_together(sum.count, own.count);
-  if (own.count == 0) return;
-  raise_to(sum.inverted_first, own.inverted_first);
-  raise_to(sum.after_last, own.after_last);
-}
 
 CONVCHECK_TARGET unsigned char& stored_scale(const BlockRule& rule, const Stretch& stretch,
                                              u32 at) {
@@ -77,22 +65,17 @@ CONVCHECK_TARGET void sweep(const Launch& launch, u32 thread, u32 threads) {
     u32 after[operands];
     u32 out[dst_size(Blocks::rule())];
     sweep_block(Blocks::rule(), stretch, index, in);
-    sight(own.overruns, take_result<Blocks>(launch, index, in, out, after) != 0, index);
+    if (take_result<Blocks>(launch, index, in, out, after) != 0) note(own.overruns, index);
     u32 flipped = 0;
     CONVCHECK_UNROLL
     for (int i = 0; i < operands; ++i) flipped |= after[i] ^ in[i] ^ launch.checker_zero;
-    sight(own.clobbers, flipped != 0, index);
+    if (flipped != 0) note(own.clobbers, index);
     const Verdict verdict = judge_block(Blocks::rule(), in, out);
-    sight(own.mismatches, verdict.is_wrong(), index);
+    if (verdict.is_wrong()) note(own.mismatches, index);
     own.digest += verdict.digest;
     ++own.calls;
   }
-  auto& sum = *reinterpret_cast<Tally*>(launch.out);
-  add_together(sum.calls, own.calls);
-  add_together(sum.digest, own.digest);
-  publish(sum.mismatches, own.mismatches);
-  publish(sum.clobbers, own.clobbers);
-  publish(sum.overruns, own.overruns);
+  publish(*reinterpret_cast<Tally*>(launch.out), own);
 }
 
 template <class Blocks>

@@ -6,6 +6,7 @@
 #include "harness/shortcuts.hpp"
 #include "harness/span_arrays.hpp"
 #include "harness/span_runner.hpp"
+#include "harness/tally.hpp"
 
 namespace convcheck {
 
@@ -18,19 +19,6 @@ template <>
 struct WordChoice<true> {
   using Type = u32;
 };
-
-// A thread takes its calls in rising order.
-CONVCHECK_TARGET void note(Sightings& sightings, u64 index) {
-  if (sightings.count++ == 0) sightings.inverted_first = ~index;
-  sightings.after_last = index + 1;
-}
-
-CONVCHECK_TARGET void publish(Sightings& shared, const Sightings& own) {
-  if (own.count == 0) return;
-  add_to(shared.count, own.count);
-  raise_to(shared.inverted_first, own.inverted_first);
-  raise_to(shared.after_last, own.after_last);
-}
 
 template <class Subject>
 class Sweeper {
@@ -264,14 +252,7 @@ CONVCHECK_TARGET void sweep(const Launch& launch, u32 thread, u32 threads) {
   for (u32 span = thread; span < launch.count; span += threads) {
     Sweeper<Subject>(launch, launch.arrays.first_span + span, own).check_span();
   }
-  Tally& shared = reinterpret_cast<Tally*>(launch.out)[thread / 32 % tally_slots];
-  add_together(shared.calls, own.calls);
-  if (own.excluded != 0) add_to(shared.excluded, own.excluded);
-  if (own.digest != 0) add_to(shared.digest, own.digest);
-  publish(shared.mismatches, own.mismatches);
-  publish(shared.clobbers, own.clobbers);
-  publish(shared.overruns, own.overruns);
-  publish(shared.unreproduced, own.unreproduced);
+  publish(reinterpret_cast<Tally*>(launch.out)[thread / 32 % tally_slots], own);
 }
 
 // Converts a range of spans again and leaves each call's `dst`, for a failing row's examiner.

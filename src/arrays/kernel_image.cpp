@@ -176,8 +176,7 @@ KernelImage build_kernel(const Subject& subject, const Target& target, const Too
     image.code =
         compile(kernel_source(kernel), subject.code,
                 {is_built_in(kernel) ? Builder::nvrtc : Builder::nvcc, Artifact::ptx, target.arch},
-                toolchain, scratch)
-            .c_str();  // NOLINT: drops NVRTC's NUL.
+                toolchain, scratch);
   }
   if (constexpr std::string_view mark = "\xef\xbb\xbf"; image.code.starts_with(mark))
     image.code.erase(0, mark.size());

@@ -78,7 +78,7 @@ class Inquiry {
  public:
   Inquiry(const Evidence& evidence, Sort sort, std::vector<const Trial*> trials)
       : evidence_(evidence), sort_(sort), trials_(std::move(trials)) {
-    std::ranges::stable_partition(trials_, &Trial::is_wrong);
+    std::stable_partition(trials_.begin(), trials_.end(), std::mem_fn(&Trial::is_wrong));
   }
 
   // Adds to the theory what explains these blocks, and says so.

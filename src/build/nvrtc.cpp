@@ -30,10 +30,9 @@ std::string compile_with_nvrtc(const std::filesystem::path& library, const std::
   const char* getter = status != 0 ? "nvrtcGetProgramLog" : cubin ? "nvrtcGetCUBIN" : "nvrtcGetPTX";
   std::string output = fetch_output(nvrtc, program, getter);
   nvrtc.call("nvrtcDestroyProgram", &program);
-  if (status != 0) {
-    throw BuildError(output.c_str() +
-                     std::string(nvrtc.call<const char*>("nvrtcGetErrorString", status)));
-  }
+  if ((status != 0 || !cubin) && output.ends_with('\0')) output.pop_back();  // Text ends in one.
+  if (status != 0)
+    throw BuildError(output + nvrtc.call<const char*>("nvrtcGetErrorString", status));
   return output;
 }
 

@@ -94,9 +94,7 @@ std::unique_ptr<Module> load_module(const Job& job, const std::string& path, con
                                     const DeviceEntry& device) {
   switch (job.target.value().artifact) {
     case Artifact::shared_object: return load_on_cpu(path, setting.options.jobs);
-    case Artifact::ptx:
-      return load_on_gpu(
-          compile_in_driver(read_file(path).c_str(), device));  // NOLINT: drops NVRTC's NUL.
+    case Artifact::ptx: return load_on_gpu(compile_in_driver(read_file(path), device));
     case Artifact::cubin: break;
   }
   return load_on_gpu(read_file(path));

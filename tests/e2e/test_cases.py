@@ -278,7 +278,10 @@ ODD = {"?" * 9: 1}
 )
 def test_the_schema_has_the_loaders_keys(convcheck, definition, keys):
     content = {"cases": [PLAIN | keys]}
-    assert offered(convcheck, content) == set(SCHEMA["$defs"][definition]["properties"])
+    words = offered(convcheck, content)
+    if definition == "witness":
+        words |= offered(convcheck, {"cases": [PLAIN | keys | {"to": "mxfp4"}]})
+    assert words == set(SCHEMA["$defs"][definition]["properties"])
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(content, SCHEMA)
 
