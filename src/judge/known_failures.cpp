@@ -57,7 +57,10 @@ void mark_known_failures(const Case& subject_case, const DeviceEntry& device, In
       row.unexpected_pass = true;
       add_remark(row, known.reason);
     } else if (pin != known.counts.end() ? count == pin->second : count != 0) {
-      add_remark(row, known.reason);
+      // A row that did not run is listed among others that have no known failure.
+      add_remark(row, row.reason == Reason::none
+                          ? known.reason
+                          : fmt::format("{} has a known failure: {}", row.case_id, known.reason));
     } else {
       counts_hold = false;
       add_remark(row,

@@ -65,6 +65,15 @@ std::string usual_runner_name(const std::vector<DeviceEntry>& devices) {
   return models.empty() ? "cpu" : fmt::format("{}", fmt::join(models, " + "));
 }
 
+// Where even this cannot be written, an earlier run's ledger must not be taken for this run's.
+void mark_incomplete(const Ledger& ledger, const std::filesystem::path& path) try {
+  write_ledger(ledger, path);
+} catch (const InputError&) {
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(path, ignored)) std::filesystem::remove(path, ignored);
+  throw;
+}
+
 // A device that missed the planted faults may have missed others.
 void withdraw_passes(const Row& self_test, std::vector<Row>& rows) {
   const std::string cause =
@@ -87,11 +96,7 @@ std::vector<const Case*> select_cases(const std::vector<Case>& cases, const RunO
   const std::vector<std::string>& filters = options.asked.filters;
   std::vector<const Case*> selected;
   for (const Case& subject_case : cases) {
-    const auto matches = [&](const std::string& filter) {
-      return matches_glob(filter, subject_case.id);
-    };
-    if (filters.empty() || std::any_of(filters.begin(), filters.end(), matches))
-      selected.push_back(&subject_case);
+    if (matches_filters(filters, subject_case.id)) selected.push_back(&subject_case);
   }
   if (selected.empty()) {
     throw InputError(filters.empty()
@@ -116,7 +121,7 @@ Ledger run_cases(const std::vector<Case>& cases, const RunOptions& options) {
                 .asked = options.asked,
                 .ci_run = ci_run_id()};
   ledger.asked.generator = generator_version;
-  if (!options.ledger.empty()) write_ledger(ledger, options.ledger);
+  if (!options.ledger.empty()) mark_incomplete(ledger, options.ledger);
 
   const Interruption interruption;  // First, so that it lets a signal through last.
   const ScratchFolder scratch;

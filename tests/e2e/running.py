@@ -1,6 +1,9 @@
 """Helpers for tests that run cases."""
 
 import json
+import shutil
+import time
+from pathlib import Path
 
 
 def case(case_id, pair, body, subject=None, **keys):
@@ -39,3 +42,28 @@ def outcome(row):
     if row["status"] == "fail":
         return " ".join(sorted({finding["kind"] for finding in row["findings"]}))
     return row.get("reason", row["status"])
+
+
+def processes_working_in(folder):
+    def belongs(process):
+        try:
+            return str(folder).encode() in (process / "cmdline").read_bytes()
+        except OSError:
+            return False
+
+    return [process for process in Path("/proc").glob("[0-9]*") if belongs(process)]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def compiler_that_first_runs(convcheck, command):
+    """The environment for a compiler that runs a shell command on the source file, $1."""
+    script = f'#!/bin/sh\n[ -f "$1" ] && {command}\nexec {shutil.which("c++")} "$@"\n'
+    path = convcheck.write("compiler", script)
+    path.chmod(0o755)
+    return {"CXX": str(path)}

@@ -1,10 +1,8 @@
 """Compilers, the cache, and machines that lack something."""
 
-import shutil
-
 import pytest
 from conftest import ROOT
-from running import Run, case
+from running import Run, case, compiler_that_first_runs
 
 SWEEP = "kernels/harness/sweep.hpp"
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
@@ -89,14 +87,6 @@ def test_a_damaged_or_unusable_cache_only_costs_time(convcheck):
         entry.write_bytes(entry.read_bytes()[:-3000] + bytes(3000))
     assert outcomes(cache) == wanted
     assert outcomes(convcheck.write("a-file", "")) == wanted
-
-
-def compiler_that_first_runs(convcheck, command):
-    """The environment for a compiler that runs a shell command on the source file, $1."""
-    script = f'#!/bin/sh\n[ -f "$1" ] && {command}\nexec {shutil.which("c++")} "$@"\n'
-    path = convcheck.write("compiler", script)
-    path.chmod(0o755)
-    return {"CXX": str(path)}
 
 
 def test_a_cached_subject_is_not_compiled_again(convcheck):

@@ -3,12 +3,10 @@
 import json
 import signal
 import subprocess
-import time
-from pathlib import Path
 
 import pytest
 from conftest import BINARY
-from running import Run, case
+from running import Run, case, processes_working_in, wait_until
 
 HEADERS = {"include": ["stdio.h", "stdlib.h", "fenv.h", "signal.h", "unistd.h"]}
 
@@ -33,23 +31,6 @@ def faults(run):
     outcomes = run.outcomes()
     assert {outcome for name, outcome in outcomes.items() if name.startswith("good")} == {"pass"}
     return {name: outcome for name, outcome in outcomes.items() if not name.startswith("good")}
-
-
-def processes_working_in(folder):
-    def belongs(process):
-        try:
-            return str(folder).encode() in (process / "cmdline").read_bytes()
-        except OSError:
-            return False
-
-    return [process for process in Path("/proc").glob("[0-9]*") if belongs(process)]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_on_the_cpu(convcheck):
