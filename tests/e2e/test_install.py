@@ -1,6 +1,7 @@
 """The packages work outside the checkout, and other CMake projects can use them."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -25,8 +26,8 @@ static_assert(convert<u32>(formats::f32, Step{formats::f16}, 0x3f800000) == 0x3c
 
 OBTAIN = {
     "find_package": "find_package(convcheck 0.1 REQUIRED)",
-    "FetchContent": f"""include(FetchContent)
-        FetchContent_Declare(convcheck SOURCE_DIR "{ROOT}")
+    "FetchContent": """include(FetchContent)
+        FetchContent_Declare(convcheck GIT_REPOSITORY "file://${CMAKE_SOURCE_DIR}/git" GIT_TAG main)
         FetchContent_MakeAvailable(convcheck)""",
 }
 
@@ -34,6 +35,15 @@ OBTAIN = {
 def call(*command):
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def commit_the_library(folder):
+    for name in ("cmake", "oracle"):
+        shutil.copytree(ROOT / name, folder / name)
+    shutil.copy(ROOT / "CMakeLists.txt", folder)
+    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for words in ("init --initial-branch main", "add .", "commit --message library"):
+        call(*git, *words.split())
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +61,7 @@ def prefixes(tmp_path_factory):
 def test_another_project_uses_the_oracle_and_adds_its_cases(convcheck, prefixes, way, package):
     convcheck.write("CMakeLists.txt", CONSUMER.format(obtain=OBTAIN[way]))
     convcheck.write("uses_oracle.cpp", USES_ORACLE)
+    commit_the_library(convcheck.folder / "git")
     convcheck.write("widen.h", "inline unsigned widen(unsigned x) { return x; }\n")
     for name, body in [("right", "dst[0] = widen(src[0]);"), ("wrong", "dst[0] = widen(1);")]:
         cases = [case(name, "u8>u32", body, {"include": ["widen.h"]}, on=["cpu"])]
