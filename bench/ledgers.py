@@ -1,16 +1,16 @@
 #!/usr/bin/env python3
-"""Times gate, diff and merge on large ledgers, made by repeating the rows of a real run."""
+"""Times gate, diff, merge and report on large ledgers, made by repeating the rows of a real run."""
 
 import argparse
 import json
-import os
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
+from timing import measure
+
 ROOT = Path(__file__).resolve().parents[1]
+REPORTS = ("text", "markdown", "junit", "html")
 Json = dict[str, Any]
 
 
@@ -29,24 +29,10 @@ def enlarged(ledger: Json, rows: int, runner: str) -> str:
     return text + lists.format(",\n".join(case_lines), ",\n".join(row_lines))
 
 
-def measure(command: list[str], folder: Path) -> tuple[float, float, float]:
-    """Seconds on the clock, seconds of CPU, and the peak of memory in GB."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-    )
-    assert process.stdout
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise SystemExit(f"{command} failed:\n{output.decode()[-2000:]}")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--convcheck", type=Path, default=ROOT / "build" / "convcheck")
-    parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000])
+    parser.add_argument("--rows", type=int, nargs="+", default=[1_000, 100_000, 1_000_000])
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     tool = str(arguments.convcheck.resolve())
@@ -66,12 +52,14 @@ def main() -> None:
                 ["gate", "all.json"],
                 ["diff", "all.json", "all.json"],
                 ["merge", "a.json", "b.json", "--ledger", "merged"],
+                *(["report", f"--format={name}", "all.json"] for name in REPORTS if rows < 10**6),
             ):
                 size = sum((folder / w).stat().st_size for w in words if w.endswith(".json"))
                 runs = [measure([tool, *words], folder) for _ in range(arguments.repeats)]
                 wall, cpu, memory = (min(column) for column in zip(*runs, strict=True))
                 figures = f"{size / 1e6:.0f} | {wall:.2f} | {cpu:.2f} | {memory:.2f}"
-                print(f"| `{words[0]}` | {rows:,} | {figures} |", flush=True)
+                label = " ".join(words[: 1 + (words[0] == "report")])
+                print(f"| `{label}` | {rows:,} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":
