@@ -71,8 +71,10 @@ LeadingBits leading_bits(std::string_view text, std::string_view digits) {
   const long double below = std::strtold(terminated.c_str(), &end);
   std::fesetround(mode);
   if (end != terminated.c_str() + terminated.size()) refuse_syntax(text);
+  // A number too small for a long double has no bits below; any that are as small round alike.
+  const long double leading = below == 0 ? above : below;
   int exponent = 0;
-  const long double scaled = std::ldexp(std::frexp(below, &exponent), 64);
+  const long double scaled = std::ldexp(std::frexp(leading, &exponent), 64);
   const auto significand = static_cast<u64>(scaled);
   return {with_magnitude(Exact<u64>{}, significand, exponent - 64),
           below != above || scaled != static_cast<long double>(significand)};
