@@ -55,8 +55,9 @@ NpyHeader take_npy_header(std::string_view& content) {
   if (length > content.size() - dict_at) refuse_header();
   const std::string_view dict = content.substr(dict_at, length);
   content.remove_prefix(dict_at + length);
-  return {std::string(dict_value(dict, "descr", "'", "'")),
-          dict_value(dict, "fortran_order", "", ",} ") == "True",
+  const std::string_view fortran_order = dict_value(dict, "fortran_order", "", ",} \n");
+  if (fortran_order != "True" && fortran_order != "False") refuse_header();
+  return {std::string(dict_value(dict, "descr", "'", "'")), fortran_order == "True",
           read_shape(dict_value(dict, "shape", "(", ")"))};
 }
 

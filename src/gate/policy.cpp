@@ -6,6 +6,7 @@
 
 #include "ledger/shard.hpp"
 #include "support/json_document.hpp"
+#include "text/letters.hpp"
 
 namespace convcheck {
 namespace {
@@ -64,6 +65,7 @@ RequiredDevice read_required_device(const JsonValue& value) {
   };
   read_glob("model", device.model);
   read_glob("architecture", device.architecture);
+  device.architecture = in_lower_case(device.architecture);  // As ledgers spell it.
   read_glob("driver", device.driver);
   read_glob("toolkit", device.toolkit);
   read_glob("runner", device.runner);

@@ -6,14 +6,39 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
+#include <climits>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <vector>
 
 #include "support/error.hpp"
+#include "support/utf8.hpp"
 
 namespace convcheck {
 namespace {
+
+// RapidJSON 1.1 overflows an int on a long exponent, so it only finds where a number ends.
+void read_number(std::string_view text, JsonSlot slot) {
+  const auto reads_as = [&](auto& number) {
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    return error == std::errc{} && end == text.end();
+  };
+  if (std::uint64_t count = 0; reads_as(count)) return slot.codec->read_count(slot.object, count);
+  // Tools that hold every number as a double may write 1e9.
+  double number = 0;
+  if (!reads_as(number) || number != std::floor(number) || number < INT_MIN || number >= 0x1p64) {
+    slot.codec->refuse();
+  }
+  if (number < 0) return slot.codec->read_negative(slot.object, static_cast<int>(number));
+  slot.codec->read_count(slot.object, static_cast<std::uint64_t>(number));
+}
+
+// RapidJSON's own check lets "\udc00" through, and reads past the end of a text that is cut short.
+std::string_view checked_text(std::string_view text) {
+  if (!is_utf8(text)) throw ShapeError("this string is not UTF-8");
+  return text;
+}
 
 // Receives RapidJSON's events, whose names are its own.
 // NOLINTBEGIN(readability-identifier-naming)
@@ -29,25 +54,18 @@ class SlotFiller : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, SlotFi
   bool Bool(bool flag) {
     return fill([&](JsonSlot slot) { slot.codec->read_flag(slot.object, flag); });
   }
-  bool Int(int number) {
-    return fill([&](JsonSlot slot) { slot.codec->read_negative(slot.object, number); });
-  }
-  bool Uint(unsigned count) { return Uint64(count); }
-  bool Uint64(std::uint64_t count) {
-    return fill([&](JsonSlot slot) { slot.codec->read_count(slot.object, count); });
-  }
-  // Tools that hold every number as a double may write 1e9.
-  bool Double(double number) {
-    const bool is_count = number >= 0 && number < 0x1p64 && number == std::floor(number);
-    return is_count ? Uint64(static_cast<std::uint64_t>(number)) : Default();
+  bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    return fill([&](JsonSlot slot) { read_number({text, size}, slot); });
   }
   bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
-    return fill([&](JsonSlot slot) { slot.codec->read_text(slot.object, {text, size}); });
+    return fill([&](JsonSlot slot) {
+      slot.codec->read_text(slot.object, checked_text({text, size}));
+    });
   }
   bool StartArray() { return open(JsonContainer::array); }
   bool StartObject() { return open(JsonContainer::object); }
   bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
-    return attempt([&] { next_ = child({text, size}); });
+    return attempt([&] { next_ = child(checked_text({text, size})); });
   }
   bool EndArray(rapidjson::SizeType /*size*/) { return close(); }
   bool EndObject(rapidjson::SizeType /*size*/) { return close(); }
@@ -176,12 +194,14 @@ void read_json(std::string text, std::string_view source, JsonSlot root) {
 
   rapidjson::InsituStringStream stream(text.data());
   SlotFiller filler(root);
-  const rapidjson::ParseResult result =
-      rapidjson::Reader().Parse<rapidjson::kParseInsituFlag>(stream, filler);
+  constexpr unsigned flags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag;
+  const rapidjson::ParseResult result = rapidjson::Reader().Parse<flags>(stream, filler);
   if (!result.IsError() && stream.Tell() == text.size()) return;
 
   std::string cause = filler.error();
-  if (result.Code() == rapidjson::kParseErrorDocumentEmpty) {
+  if (text.starts_with("\xff\xfe")) {
+    cause = "the file is UTF-16, not UTF-8";  // As PowerShell's > writes it.
+  } else if (result.Code() == rapidjson::kParseErrorDocumentEmpty) {
     cause = "the file is empty";
   } else if (cause.empty() && stream.Tell() >= text.size()) {
     cause = "the file is cut short";

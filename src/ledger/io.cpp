@@ -13,6 +13,8 @@
 namespace convcheck {
 namespace {
 
+constexpr size_t max_ledger_bytes = size_t{4} << 30;
+
 void check_device_known(const Ledger& ledger, const std::string& id) {
   if (device_index(ledger, id) == ledger.devices.size()) {
     throw ShapeError(fmt::format("the device {:?} is not among \"devices\"", id));
@@ -75,7 +77,7 @@ Ledger read_ledger(const std::filesystem::path& path) {
   constexpr std::string_view help =
       "\n  help: give a ledger as `convcheck run` or `merge` wrote it; one from a newer convcheck "
       "needs that convcheck";
-  std::string text = read_file(path);
+  std::string text = read_file_up_to(path, max_ledger_bytes);
   Ledger ledger;
   // Room that stays untouched costs nothing, and growing would move every row.
   constexpr size_t short_line = 256;

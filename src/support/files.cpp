@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdint>
 #include <cstdio>
 #include <cstring>
 #include <memory>
@@ -30,20 +31,38 @@ bool write_whole(const std::filesystem::path& path, std::string_view content, bo
          std::fflush(file.get()) == 0 && (!sync || fsync(fileno(file.get())) == 0);
 }
 
-}  // namespace
-
-std::string read_file(const std::filesystem::path& path) {
+std::string read_bytes(const std::filesystem::path& path, size_t most_bytes) {
+  const auto check_size = [&](size_t size) {
+    if (size <= most_bytes) return;
+    throw InputError(fmt::format("{}: error: the file is larger than {} MiB\n  help: split it",
+                                 path.string(), most_bytes >> 20));
+  };
   const File file(std::fopen(path.c_str(), "rbe"));
   if (!file) throw file_error("read", path);
   std::string content;
   std::error_code no_size;
-  if (const auto size = std::filesystem::file_size(path, no_size); !no_size) content.reserve(size);
+  if (const auto size = std::filesystem::file_size(path, no_size); !no_size) {
+    check_size(size);
+    content.reserve(size);
+  }
   std::array<char, 1 << 16> block;
   while (const size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
+    check_size(content.size() + size);
     content.append(block.data(), size);
   }
   if (std::ferror(file.get()) != 0) throw file_error("read", path);
   return content;
+}
+
+}  // namespace
+
+std::string read_file(const std::filesystem::path& path) { return read_bytes(path, SIZE_MAX); }
+
+std::string read_file_up_to(const std::filesystem::path& path, size_t most_bytes) {
+  if (std::error_code absent; std::filesystem::is_character_file(path, absent)) {
+    throw InputError(path.string() + ": error: a device, not a file");
+  }
+  return read_bytes(path, most_bytes);
 }
 
 void replace_file(const std::filesystem::path& path, std::string_view content,

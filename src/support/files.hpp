@@ -6,8 +6,11 @@
 
 namespace convcheck {
 
-// Both throw InputError, naming the path and the system's reason.
+// All throw InputError, naming the path and the system's reason.
 std::string read_file(const std::filesystem::path& path);
+
+// For a path that the user names. It refuses a device, and stops reading a pipe at the limit.
+std::string read_file_up_to(const std::filesystem::path& path, std::size_t most_bytes);
 
 enum class Durability { flushed_to_disk, best_effort };
 

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <cctype>
 #include <nlohmann/json.hpp>
 
 #include "support/files.hpp"
@@ -89,7 +89,8 @@ class TreeBuilder {
     cause.remove_prefix(dash != std::string_view::npos ? dash + 3 : cause.find("] ") + 2);
     cause = cause.substr(0, std::min(cause.find("; last read"), size_t{200}));
     const size_t offset = std::clamp<size_t>(read, 1, text_.size() + 1) - 1;
-    throw document_.error(offset, fmt::format("not valid JSON: {}", cause), syntax_help(offset));
+    throw document_.error(offset, fmt::format("not valid JSON: {}", cause),
+                          syntax_help(cause, offset));
   }
 
  private:
@@ -97,7 +98,20 @@ class TreeBuilder {
 
   size_t consumed() const { return static_cast<size_t>(position_ - text_.data()); }
 
-  std::string_view syntax_help(size_t offset) const {
+  // In lower case.
+  std::string word_at(size_t offset) const {
+    const auto is_letter = [&](size_t at) {
+      return at < text_.size() && std::isalpha(static_cast<unsigned char>(text_[at])) != 0;
+    };
+    while (is_letter(offset - 1)) --offset;
+    std::string word;
+    for (; is_letter(offset); ++offset) word += static_cast<char>(text_[offset] | 0x20);
+    return word;
+  }
+
+  std::string_view syntax_help(std::string_view cause, size_t offset) const {
+    if (text_.find_first_not_of(" \t\r\n") == std::string_view::npos) return "the file is empty";
+    if (cause.find("UTF-8") != std::string_view::npos) return "save the file as UTF-8";
     if (offset >= text_.size()) return "the file ends too soon: a bracket or quote is not closed";
     const size_t before = text_.substr(0, offset).find_last_not_of(" \t\r\n");
     const bool after_comma = before != std::string_view::npos && text_[before] == ',';
@@ -105,6 +119,11 @@ class TreeBuilder {
       return "remove the comma after the last item";
     }
     if (text_[offset] == 'x') return "a bit pattern is a string, such as \"0x3c00\"";
+    if (const std::string word = word_at(offset);
+        word == "nan" || word == "inf" || word == "infinity") {
+      return R"(JSON has no such number; write "nan", "inf" or "-inf", with the quotes)";
+    }
+    if ((text_[offset] & 0x80) != 0) return "use straight quotes and plain spaces here";
     return "look for a missing comma or bracket; strings take double quotes and stay on one line";
   }
 
@@ -157,28 +176,13 @@ class TreeBuilder {
   size_t key_offset_ = 0;
 };
 
-InputError too_large(const std::string& name) {
-  return InputError{fmt::format("{}: error: the file is larger than {} MiB\n  help: split it", name,
-                                max_json_bytes >> 20)};
-}
-
-std::string read_json_text(const std::string& path) {
-  std::error_code no_size;
-  if (std::filesystem::is_character_file(path, no_size)) {
-    throw InputError(path + ": error: a device, not a file");  // It may never end.
-  }
-  const auto size = std::filesystem::file_size(path, no_size);
-  if (!no_size && size > max_json_bytes) throw too_large(path);
-  return read_file(path);
-}
-
 }  // namespace
 
-JsonDocument::JsonDocument(const std::string& path) : JsonDocument(path, read_json_text(path)) {}
+JsonDocument::JsonDocument(const std::string& path)
+    : JsonDocument(path, read_file_up_to(path, max_json_bytes)) {}
 
 JsonDocument::JsonDocument(std::string name, std::string text)
     : name_(std::move(name)), text_(std::move(text)) {
-  if (text_.size() > max_json_bytes) throw too_large(name_);
   line_starts_.push_back(text_.starts_with("\xEF\xBB\xBF") ? 3 : 0);
   for (size_t end = text_.find('\n'); end != std::string::npos; end = text_.find('\n', end + 1)) {
     line_starts_.push_back(static_cast<std::uint32_t>(end + 1));

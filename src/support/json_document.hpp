@@ -51,7 +51,7 @@ struct JsonValue {
 
 class JsonDocument {
  public:
-  // Both refuse bad syntax, duplicate keys, and input beyond the limits above.
+  // Both refuse bad syntax, duplicate keys and deep nesting. A file is held to the size limit.
   explicit JsonDocument(const std::string& path);
   JsonDocument(std::string name, std::string text);
   JsonDocument(const JsonDocument&) = delete;

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "support/json_document.hpp"
+#include "support/utf8.hpp"
 
 namespace convcheck {
 namespace {
@@ -67,7 +68,7 @@ const JsonValue& require_kind(const JsonValue& value, JsonValue::Kind kind) {
 
 std::string json_string(std::string_view text) {
   std::string result = "\"";
-  for (const char letter : text) {
+  for (const char letter : as_utf8(text)) {
     if (letter == '"' || letter == '\\') result += '\\';
     if (std::iscntrl(static_cast<unsigned char>(letter)) != 0) {
       result += fmt::format("\\u{:04x}", static_cast<int>(letter));

@@ -196,6 +196,7 @@ def test_an_array_takes_its_random_bits_from_a_second_array(convcheck):
         ("f32", "a.npy", npy(">f4", (1,), bytes(4)), 'dtype is ">f4"'),
         ("bf16", "a.npy", npy("<f2", (1,), bytes(2)), 'dtype is "<f2"'),
         ("f32", "a.npy", npy([("x", "<f4")], (1,), bytes(4)), "plain array"),
+        ("f32", "a.npy", npy("<f4", (1,), bytes(4), fortran=1), "plain array"),
     ],
 )
 def test_a_bad_array_leaves_the_output_alone(convcheck, source, name, content, cause):
