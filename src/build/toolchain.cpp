@@ -57,11 +57,7 @@ void ask_toolkit_version(Toolchain& found) {
         number;
     found.toolkit_version = fmt::format("{}.{}", number / 1000, number % 1000 / 10);
   }
-  int major = 0;
-  int minor = 0;
-  char dot = 0;
-  std::istringstream(found.toolkit_version) >> major >> dot >> minor;
-  found.toolkit_release = 100 * major + minor;
+  found.toolkit_release = parse_release(found.toolkit_version);
 }
 
 std::string identity_of(const Toolchain& found) {

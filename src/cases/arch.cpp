@@ -1,6 +1,7 @@
 #include "cases/arch.hpp"
 
 #include <charconv>
+#include <sstream>
 
 #include "text/letters.hpp"
 
@@ -30,6 +31,20 @@ bool runs_on(Arch arch, int capability) {
   if (arch.suffix == 'a') return capability == arch.capability;
   if (arch.suffix == 'f' && capability / 10 != arch.capability / 10) return false;
   return capability >= arch.capability;
+}
+
+int parse_release(const std::string& version) {
+  std::istringstream text(version);
+  int major = 0;
+  int minor = 0;
+  char dot = 0;
+  text >> major >> dot >> minor;
+  const bool is_sound = text && dot == '.' && major > 0 && major < 100 && minor >= 0 && minor < 100;
+  return is_sound ? 100 * major + minor : 0;
+}
+
+std::string release_name(int release) {
+  return std::to_string(release / 100) + '.' + std::to_string(release % 100);
 }
 
 }  // namespace convcheck

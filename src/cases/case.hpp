@@ -44,6 +44,7 @@ struct Code {
   std::vector<std::string> flags;
   Compiler compiler = Compiler::automatic;
   bool needs_toolkit = false;  // It includes a CUDA header, on `cpu` too.
+  int min_toolkit = 0;         // As parse_release gives it.
 };
 
 // The element of `src` or `dst`, given `src_type` or `dst_type`.

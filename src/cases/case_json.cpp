@@ -219,6 +219,7 @@ void add_means(ObjectText& object, const Case& subject_case) {
   object.add_array("arch", subject_case.arch, [](Arch one) { return json_string(arch_name(one)); });
   const Subject& subject = subject_case.subject;
   const Code& code = subject.code;
+  if (code.min_toolkit != 0) object.add_string("min_toolkit", release_name(code.min_toolkit));
   ObjectText keys;
   switch (subject.kind) {
     case SubjectKind::stock: break;

@@ -20,7 +20,7 @@ constexpr auto block_only_keys = std::to_array<std::string_view>(
      "scale_layout", "scale_padding"});
 constexpr auto keys_for_blocks_too = std::to_array<std::string_view>(
     {"id", "note", "from", "to", "round", "saturation", "ftz", "nan", "domain", "zero_sign",
-     "witnesses", "on", "arch", "matrix", "known_failure", "subject"});
+     "witnesses", "on", "arch", "min_toolkit", "matrix", "known_failure", "subject"});
 
 // None, what a tensor with an amax of 10 gets, and two others that are not powers of two.
 constexpr std::array usual_tensor_scales{1.0F, 10.0F / (448 * 6), 0.3F, 77.0F};

@@ -83,6 +83,14 @@ std::vector<Arch> read_architectures(const JsonValue* stated, const std::optiona
   return result;
 }
 
+int read_release(const JsonValue& value) {
+  const int release = parse_release(value.text);
+  if (release == 0 || release_name(release) != value.text) {
+    value.fail("this is not a release of CUDA", "write it as \"12.8\"");
+  }
+  return release;
+}
+
 }  // namespace
 
 std::span<const std::string_view> case_keys() {
@@ -109,6 +117,7 @@ std::span<const std::string_view> case_keys() {
                                                                 "constants",
                                                                 "on",
                                                                 "arch",
+                                                                "min_toolkit",
                                                                 "matrix",
                                                                 "known_failure",
                                                                 "subject",
@@ -149,6 +158,9 @@ Case read_case(const JsonValue& entry, const std::filesystem::path& folder) {
   }
   result.on = read_devices(entry.find("on"), result.subject);
   result.arch = read_architectures(entry.find("arch"), form);
+  if (const JsonValue* release = entry.find("min_toolkit")) {
+    result.subject.code.min_toolkit = read_release(*release);
+  }
   if (const JsonValue* list = entry.find("witnesses"); list != nullptr && !result.block) {
     result.witnesses = read_witnesses(*list, result.contract);
   }

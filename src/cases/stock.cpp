@@ -127,6 +127,7 @@ void add_routine(Stock& stock, const Case& routine, DeviceKind device) {
     stock.code.preamble += code.preamble;
   }
   stock.code.needs_toolkit |= code.needs_toolkit;
+  stock.code.min_toolkit = std::max(stock.code.min_toolkit, code.min_toolkit);
   // The newest need covers the older ones. A family lists its alternatives, so it is longer.
   const auto newness = [](const std::vector<Arch>& arch) {
     return std::pair(arch.empty() ? 0 : arch.front().capability, arch.size());

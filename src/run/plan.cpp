@@ -169,6 +169,13 @@ Job make_job(const Case& subject_case, size_t index, const DeviceEntry& device,
   job.row.device = device.id;
   if (!device.unusable.empty()) hold_back(job, Reason::no_device, device.unusable);
   const auto needs = choose_subject(job, device.kind, setting.toolchain);
+  const int release = std::max(job.code.min_toolkit, subject_case.subject.code.min_toolkit);
+  if (setting.toolchain.toolkit_release < release) {
+    hold_back(job, Reason::no_compiler,
+              missing_from_toolkit(fmt::format("CUDA {} or later", release_name(release)),
+                                   setting.toolchain));
+    return job;
+  }
   if (needs && device.kind == DeviceKind::cpu) aim_at_cpu(job, setting.toolchain);
   if (needs && device.kind == DeviceKind::cuda) aim_at_gpu(job, *needs, device, setting);
   if (takes_arrays(subject_case.subject)) find_array_tools(job, setting);

@@ -164,6 +164,21 @@ def test_what_is_missing_is_named(convcheck):
     assert (run.outcomes(), run.code) == ({"a": "no_device"}, 3)
 
 
+def test_a_toolkit_that_is_too_old_leaves_a_case_unverified(convcheck):
+    convcheck.write("old/include/cuda.h", "#define CUDA_VERSION 12040\n")
+    convcheck.write("old/include/cuda_fp16.h", "")
+    cases = [identity(release, min_toolkit=release) for release in ("11.8", "12.4", "12.10")]
+    cases.append({"id": "stock", "from": "f32", "to": "e2m1"})
+    run = Run(convcheck, cases, "--device", "cpu", "--toolkit", "old")
+    too_old = dict.fromkeys(["12.10", "stock"], "no_compiler")
+    assert run.outcomes() == {"11.8": "pass", "12.4": "pass"} | too_old
+    assert "CUDA 12.8 or later" in run["stock"]["message"]
+    refused = convcheck(
+        "list", convcheck.write("a.json", {"cases": [identity("a", min_toolkit=12)]})
+    )
+    assert (refused.returncode, "not a release of CUDA" in refused.stderr) == (2, True)
+
+
 def test_a_gpu_that_lacks_an_instruction_leaves_it_unverified(convcheck, gpu):
     cases = [identity("runs"), identity("one", arch="sm_100a"), identity("other", arch="sm_120a")]
     run = Run(convcheck, cases, "--device", gpu)
