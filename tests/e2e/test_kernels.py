@@ -47,6 +47,26 @@ def test_sound_kernels_pass_on_every_input(convcheck, gpu):
     }
 
 
+def test_random_bits_and_zero_points_reach_a_kernel(convcheck, gpu):
+    stochastic = {"round": "rs", "rbits": {"bits": 16}, "domain": "finite"}
+    cases = [
+        kernel(
+            f"stochastic_bf16<{shift}>", "f32>bf16", stochastic, args=["src", "dst", "rbits", "n"]
+        )
+        for shift in (0, 16)
+    ] + [
+        kernel(
+            f"dequantise<{sign}>",
+            "u8>f16",
+            {"zero_point": True},
+            args=["src", "dst", "n", "zero_point"],
+        )
+        for sign in (-1, 1)
+    ]
+    run = Run(convcheck, cases)
+    assert [run.outcomes()[each["id"]] for each in cases] == ["pass", "value"] * 2, run.text
+
+
 def test_a_sweep_finds_one_input_in_all(convcheck, gpu):
     run = Run(convcheck, [kernel("one_wrong_value"), kernel("changes_one_input")])
     assert run.outcomes() == {"one_wrong_value": "value", "changes_one_input": "clobber"}

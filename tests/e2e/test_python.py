@@ -46,6 +46,7 @@ def test_sound_functions_pass_and_their_versions_are_recorded(convcheck):
         function("reports_its_source"),
         function("stochastic_bf16", "f32>bf16", stochastic),
         function("i16_to_i4", "i16>i4"),
+        function("dequantise", "u8>f16", {"zero_point": True}),
         function("scaled", keys={"scale": {"op": "multiply", "values": [0.3, 7]}}),
         function("wrong_in_tails", multiple_of=8),
         function("ignores_strides", contiguous=True),

@@ -100,6 +100,10 @@ def ignores_its_scale(x, scale):
     return sound(x)
 
 
+def dequantise(x, zero_point):
+    return (x.astype(np.int32) - zero_point).astype(np.float16)
+
+
 def stochastic_bf16(x, rbits):
     return (x.view(np.uint32) + (rbits & 0xFFFF) >> 16).astype(np.uint16)
 

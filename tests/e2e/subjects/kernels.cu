@@ -90,3 +90,14 @@ __global__ void i32_to_i4(const int* in, unsigned char* out, size_t n) {
 __global__ void u4_to_f16(const unsigned char* in, __half* out, size_t n) {
   if (const size_t i = thread_index(); i < n) out[i] = __int2half_rn(in[i / 2] >> i % 2 * 4 & 15);
 }
+
+template <int shift>
+__global__ void stochastic_bf16(const unsigned* in, unsigned short* out, const unsigned* rbits,
+                                size_t n) {
+  if (const size_t i = thread_index(); i < n) out[i] = (in[i] + (rbits[i] >> shift & 0xffff)) >> 16;
+}
+
+template <int sign>
+__global__ void dequantise(const unsigned char* in, __half* out, size_t n, int zero_point) {
+  if (const size_t i = thread_index(); i < n) out[i] = __int2half_rn(in[i] + sign * zero_point);
+}
