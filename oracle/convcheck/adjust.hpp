@@ -40,7 +40,7 @@ CONVCHECK_INLINE constexpr bool adjusts(const Adjustment& adjustment) {
          adjustment.result_exponent != 0;
 }
 
-// `value` is a whole number. Zero comes out positive, as x - x does.
+// `value` is a whole number of at most 62 bits. Zero comes out positive, as x - x does.
 CONVCHECK_INLINE constexpr Exact<u64> plus(Exact<u64> value, long long term) {
   const auto magnitude = static_cast<long long>(value.significand);
   const long long sum = (value.negative ? -magnitude : magnitude) + term;
@@ -86,7 +86,7 @@ CONVCHECK_INLINE constexpr Pending before_last_step(const Conversion& conversion
                                                     Operands operands) {
   Pending pending{conversion.from, code, decode(conversion.from, code)};
   const long long offset = adjustment.bias + (adjustment.has_zero_point ? operands.zero_point : 0);
-  if (is_integer(conversion.from)) pending.value = plus(pending.value, -offset);
+  if (is_integer(conversion.from) && offset != 0) pending.value = plus(pending.value, -offset);
   if (adjustment.scaling != Scaling::none) {
     const u32 product = scaled(adjustment, encode_f32(pending.value, false), operands.scale);
     pending = {f32_format(), product, decode_f32(product, false)};

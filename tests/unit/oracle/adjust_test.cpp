@@ -93,6 +93,26 @@ TEST_CASE("a result scale costs no second rounding", "[oracle]") {
   CHECK(adjusted(formats::e4m3, {formats::f16}, {.result_exponent = -8}, 0x01) == 0x0080);
 }
 
+TEST_CASE("a scaled 64-bit source keeps its sign", "[oracle]") {
+  constexpr u64 top = 1ULL << 63;
+  const Step to_f32{formats::f32};
+  CHECK(adjusted(formats::u64, to_f32, {.result_exponent = -64}, top) == bits_of(0.5F));
+  CHECK(adjusted(formats::i64, to_f32, {.result_exponent = -64}, top) == bits_of(-0.5F));
+  CHECK(adjusted(formats::u64, to_f32, {.scaling = Scaling::multiply}, ~0ULL,
+                 {.scale = bits_of(3)}) == bits_of(0x3p64F));
+}
+
+TEST_CASE("a scaled NaN is lost only where the target has none", "[oracle]") {
+  const auto is_lost = [](const Step& step) {
+    const Conversion conversion{formats::f32, 1, {step}};
+    const Adjustment adjustment{.scaling = Scaling::multiply};
+    return finish(before_last_step(conversion, adjustment, bits_of(NAN), {}), step, 0).lost_nan;
+  };
+  CHECK(is_lost({formats::e2m1}));
+  CHECK_FALSE(is_lost({formats::e4m3}));
+  CHECK_FALSE(is_lost({.to = formats::e2m1, .saturation = Saturation::unit}));
+}
+
 TEST_CASE("a source loses its offset, and a result gains it after rounding", "[oracle]") {
   const Adjustment both{.bias = 8, .has_zero_point = true};
   CHECK(adjusted(formats::u4, {formats::f32}, both, 3, {.zero_point = 2}) == bits_of(-7));
