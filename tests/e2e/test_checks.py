@@ -65,6 +65,22 @@ def test_each_fault_gets_its_own_kind_of_finding(convcheck, device):
     assert "0x00000100" in run.text and "0x3f81" in run.text and "1.007" in run.text
 
 
+def test_the_guards_reach_32_bytes_each_way(convcheck, device):
+    copy = "for (int i = 0; i < 8; ++i) dst[i] = src[i];"
+    cases = [
+        case(
+            f"word{at}",
+            "u8>u32",
+            f"{copy} (&dst[0])[{at}] = 0;",
+            {"src_type": "unsigned char"},
+            lanes=8,
+        )
+        for at in (-8, 15)
+    ]
+    run = Run(convcheck, cases, "--device", device, "--inputs", "quick")
+    assert run.outcomes() == {"word-8": "overrun", "word15": "overrun"}
+
+
 def test_nan_rules(convcheck, device):
     def giving(case_id, bits, **keys):
         body = f"dst[0] = (src[0] & 0x7fffffff) > 0x7f800000 ? {bits} : src[0] >> 16;"
@@ -132,6 +148,34 @@ def test_a_sweep_counts_single_faults_exactly_in_each_of_its_loops(convcheck, de
     assert run["level"]["excluded"] == 2**32 - 2**25
     assert run["register-clobber"]["clobbers"] == 1
     assert run["level-right"]["status"] == "pass"
+
+
+def test_a_sweep_reaches_the_edges_of_its_spans_and_of_the_domain(convcheck, device):
+    # The domain holds only the last input of one span, and only the first of another.
+    least, most = 0x3F8103FF, 0x3F912400
+    domain = {"min": hex(least), "max": hex(most)}
+    # Each in a span of its own, or one flag would have the whole span run again with care.
+    edges = [0x3F852000 + 1024 * span + at for span, at in enumerate([0, 1, 15, 16, 1023])]
+    wrong = "dst[0] ^= " + " || ".join(f"src[0] == {edge}" for edge in edges) + ";"
+    # The same place in two spans: only one of them may have this word for its poison.
+    poison = "if ((src[0] & ~1024) == 0x3f852155) (&dst[0])[1] = 0x5ac369a6;"
+    cases = [truncation("edges", wrong, domain=domain), truncation("poison", poison, domain=domain)]
+    run = Run(convcheck, cases, "--device", device, "--inputs", "exhaustive")
+    assert run.outcomes() == {"edges": "value", "poison": "overrun"}
+    assert (run["edges"]["inputs"], run["edges"]["mismatches"]) == (most - least + 1, len(edges))
+    assert run["poison"]["overruns"] == 1
+
+
+def test_a_sweep_watches_every_lane_and_every_source_word(convcheck, device):
+    body = (
+        "for (int i = 0; i < 3; ++i) {"
+        "  dst[i] = src[i] + (src[i] == 0x12346000u + (i << 24));"
+        "  src[i] ^= src[i] == 0x5678a000u + (i << 24);"
+        "}"
+    )
+    cases = [case("each", "tf32>f32", body, lanes=3)]
+    row = Run(convcheck, cases, "--device", device, "--inputs", "exhaustive")["each"]
+    assert (row["mismatches"], row["clobbers"]) == (3, 3)
 
 
 def test_a_subject_wrong_everywhere_is_counted_exactly(convcheck, gpu):

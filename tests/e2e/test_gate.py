@@ -76,6 +76,13 @@ def test_a_row_is_judged_by_its_evidence(gate, real, edit):
     gate(FAILED, ledger)
 
 
+@pytest.mark.parametrize("count", ["mismatches", "clobbers", "overruns"])
+def test_a_pass_that_counts_a_fault_is_red(gate, real, count):
+    ledger = real()
+    row(ledger, "a")[count] = 1
+    gate(FAILED, ledger)
+
+
 def test_a_pass_of_no_inputs_verifies_nothing(gate, real):
     ledger = real()
     row(ledger, "a")["inputs"] = 0
@@ -153,6 +160,15 @@ def test_shards_must_cover_the_plan_exactly_once(gate, real):
     assert "Missing" in gate(NOT_VERIFIED, one, two | {"ci_run": "an older run"})
 
 
+@pytest.mark.parametrize(
+    "asked", [{"filters": ["*"]}, {"inputs": "quick"}, {"load": "cubin"}, {"devices": []}]
+)
+def test_shards_with_different_options_make_no_whole(gate, real, asked):
+    one, two = real(SOUND, "--shard", "1/2"), real(SOUND, "--shard", "2/2")
+    two["asked"].update(asked)
+    assert "Missing" in gate(NOT_VERIFIED, one, two)
+
+
 def test_merged_shards_are_the_whole_run(convcheck, real):
     shards = files(convcheck, *(real(SOUND, "--shard", f"{k}/2") for k in (2, 1)))
     convcheck("merge", *shards, "--ledger", "all.json")
@@ -169,6 +185,12 @@ def test_a_retry_does_not_overwrite_a_failure(convcheck, gate, real, order):
     assert [each["status"] for each in merged["results"] if each["case"] == "a"] == ["fail"]
 
 
+def test_a_pass_of_more_inputs_does_not_overwrite_a_failure(gate, real):
+    failed = real()
+    row(failed, "a").update(status="fail", inputs=1, mismatches=1)
+    gate(FAILED, failed, real())
+
+
 @pytest.mark.parametrize("edit", [{"commit": "decade"}, {"commit": ""}, {"tool": "0.0.1"}])
 def test_ledgers_of_different_origins_are_red(gate, real, edit):
     gate(GREEN, real(), real() | {"runner": "other"})
@@ -178,6 +200,22 @@ def test_ledgers_of_different_origins_are_red(gate, real, edit):
 def test_runners_must_agree_on_what_a_case_is(gate, real):
     other = real([widening("b", "dst[0] = src[0];")]) | {"runner": "other"}
     assert "define differently" in gate(NOT_VERIFIED, real(), other)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_conflict_outlasts_another_merge(convcheck, gate, real, order):
+    other = real([widening("b", "dst[0] = src[0];")]) | {"runner": "other"}
+    convcheck("merge", *files(convcheck, real(), other), "--ledger", "both.json")
+    both = (convcheck.folder / "both.json").read_text()
+    assert "define differently" in gate(
+        NOT_VERIFIED, *[both, real() | {"runner": "third"}][::order]
+    )
+
+
+def test_a_row_of_another_definition_does_not_verify_a_case(gate, real):
+    ledger = real()
+    row(ledger, "b").update(row(real([widening("b", "dst[0] = src[0];")]), "b"))
+    assert "define differently" in gate(NOT_VERIFIED, ledger)
 
 
 def test_a_ledger_left_by_another_commit_or_ci_run_is_red(convcheck, gate):
@@ -200,6 +238,7 @@ def test_cases_and_sources_must_be_those_that_ran(convcheck, gate):
         ([*SOUND, widening("new")], "new: it is in no ledger"),
         (SOUND[1:], "a: it is in the ledgers"),
         ([widening("a"), *SOUND[1:]], "a: the case has changed"),
+        ([SOUND[0] | {"on": ["cpu", "cuda"]}, *SOUND[1:]], "a: the case has changed"),
         ([*SOUND[:3], widening("known", WRONG)], "known failures have changed"),
     ]:
         convcheck.write("cases.json", {"cases": cases})
@@ -272,6 +311,14 @@ def test_a_waiver_excuses_only_what_it_names(gate, real):
     gate(NOT_VERIFIED, unverified(on_gpu(real()), "needs_arch", "a", "b"), policy=policy)
 
 
+def test_a_waiver_for_one_reason_excuses_no_other_gap(gate, real):
+    policy = {"waivers": [{"cases": "c", "when": "needs_arch", "reason": "no B200 yet"}]}
+    too_old = unverified(on_gpu(real(), "A100"), "needs_arch", "c")
+    gate(GREEN, too_old, policy=policy)
+    gate(NOT_VERIFIED, too_old, unverified(on_gpu(real()), "no_compiler", "c"), policy=policy)
+    gate(NOT_VERIFIED, on_gpu(real(SOUND, "--filter", "[abk]*")), policy=policy)
+
+
 def test_no_waiver_excuses_a_failure_or_a_run_of_nothing(gate, real):
     policy = {"waivers": [{"cases": "*", "reason": "anything"}]}
     gate(FAILED, real([widening("wrong", WRONG)]), policy=policy)
@@ -300,6 +347,7 @@ def test_a_bad_policy_is_refused_with_its_place(gate, real, policy):
         ([], "removed"),
         ([SOUND[0] | {"id": "renamed"}], "removed"),
         ([SOUND[0] | {"witnesses": [{"in": 5}]}], "weakened"),
+        ([SOUND[0] | {"witnesses": [{"in": 5}, {"in": 6}]}], "weakened"),
         ([SOUND[0] | {"domain": {"min": -7, "max": 5}}], "weakened"),
         (
             [widening("a", WRONG, witnesses=SOUND[0]["witnesses"], known_failure=MARK)],
@@ -332,6 +380,13 @@ def test_fewer_inputs_than_the_baseline_is_red(gate, real, edit):
 
 def test_a_known_failure_may_not_be_widened(gate, real):
     now = real([*SOUND[:3], widening("known", "dst[0] = src[0] & 255;", known_failure=MARK)])
+    gate(FAILED, now, baseline=[real()])
+
+
+@pytest.mark.parametrize("count", ["clobbers", "overruns"])
+def test_a_known_failure_may_not_gain_side_effects(gate, real, count):
+    now = real()
+    row(now, "known")[count] = 1
     gate(FAILED, now, baseline=[real()])
 
 

@@ -57,6 +57,16 @@ TEST_CASE("an infinity clamps into an integer even where numbers wrap") {
   CHECK(from_f32({i8, toward_zero}, f32_infinity) == 127);
 }
 
+TEST_CASE("where a whole word is dropped, its top bit is still the half") {
+  // The least values are 2^32 and 2^64.
+  constexpr Format past_u32{.exponent_bits = 4, .fraction_bits = 3, .bias = -34};
+  constexpr Format past_u64{.exponent_bits = 4, .fraction_bits = 3, .bias = -66};
+  CHECK(convert(formats::u32, {past_u32}, 0x80000000U) == 0);
+  CHECK(convert(formats::u32, {past_u32}, 0x80000001U) == 1);
+  CHECK(convert(formats::u64, {past_u64}, 0x8000000000000000ULL) == 0);
+  CHECK(convert(formats::u64, {past_u64}, 0x8000000000000001ULL) == 1);
+}
+
 TEST_CASE("going through f32 rounds twice") {
   const u64 code = 0x3ff0020000001000;  // 1 + 2^-11 + 2^-40
   CHECK(convert(Conversion{f64, 1, {{f16}}}, code).code == 0x3c01);
