@@ -73,26 +73,34 @@ std::vector<EnvironmentChange> environment_changes(const Ledger& before, const L
   return changes;
 }
 
+// The one of `after` that has the input of `old` and another output. Lanes, or a subject that is
+// not deterministic, may give one input several outputs; any that is the same means no change.
+template <class T, class Input, class Output>
+const T* with_other_output(const T& old, const std::vector<T>& after, Input input,
+                           Output T::*output) {
+  const T* other = nullptr;
+  for (const T& now : after) {
+    if (input(now) != input(old)) continue;
+    if (now.*output == old.*output) return nullptr;
+    if (other == nullptr) other = &now;
+  }
+  return other;
+}
+
 std::vector<ChangedOutput> changed_outputs(const Row& before, const Row& after) {
   constexpr size_t most_examples = 3;
+  const auto finding_input = [](const Finding& f) {
+    return std::tie(f.kind, f.in, f.rbits, f.scale, f.zero_point, f.block_scale, f.constant);
+  };
+  const auto sample_input = [](const Sample& s) { return std::tie(s.in, s.constant); };
   std::vector<ChangedOutput> examples;
   for (const Finding& a : before.findings) {
-    for (const Finding& b : after.findings) {
-      if (a.kind == b.kind && a.in == b.in && a.rbits == b.rbits && a.constant == b.constant &&
-          a.got != b.got) {
-        examples.push_back({a.in, a.got, b.got, a.constant, a.kind == FindingKind::clobber});
-      }
+    if (const Finding* b = with_other_output(a, after.findings, finding_input, &Finding::got)) {
+      examples.push_back({a.in, a.got, b->got, a.constant, a.kind == FindingKind::clobber});
     }
   }
   for (const Sample& a : before.samples) {
-    const auto is_same_input = [&](const Sample& b) {
-      return a.in == b.in && a.constant == b.constant;
-    };
-    const auto is_same = [&](const Sample& b) { return is_same_input(b) && a.out == b.out; };
-    // Lanes may give one input several outputs.
-    if (std::ranges::any_of(after.samples, is_same)) continue;
-    if (const auto b = std::ranges::find_if(after.samples, is_same_input);
-        b != after.samples.end()) {
+    if (const Sample* b = with_other_output(a, after.samples, sample_input, &Sample::out)) {
       examples.push_back({{a.in}, {a.out}, {b->out}, a.constant});
     }
   }

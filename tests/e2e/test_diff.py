@@ -19,6 +19,16 @@ def test_two_runs_of_the_same_thing_have_an_empty_diff(convcheck, diff, real):
     assert diff(real(), run(convcheck, SOUND)) == (0, {"environment": [], "rows": [], "kinds": {}})
 
 
+def test_one_input_under_two_zero_points_is_two_inputs(diff, real):
+    cases = [widening("z", "dst[0] = src[0] == -7 ? zero_point : src[0] - zero_point;")]
+    cases[0]["zero_point"] = [1, 2]
+    old, new = real(cases), real(cases)
+    assert diff(old, new)[0] == 0
+    row(new, "z")["findings"][1]["got"] = ["0x0001"]
+    (example,) = diff(old, new)[1]["rows"][0]["examples"]
+    assert (example["old"], example["new"]) == (["0x0002"], ["0x0001"])
+
+
 def test_a_frameworks_new_version_is_a_change_of_environment(diff, real):
     old, new = real(), real()
     row(old, "a")["frameworks"] = {"python": "3.12.3", "torch": "2.11.0"}
