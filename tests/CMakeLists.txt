@@ -1,3 +1,9 @@
+option(CONVCHECK_FUZZ "Build the fuzzer in place of the unit tests" OFF)
+if(CONVCHECK_FUZZ)
+  add_subdirectory(fuzz)
+  return()
+endif()
+
 find_package(Catch2 REQUIRED)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 find_library(GMP_LIBRARY gmp REQUIRED)

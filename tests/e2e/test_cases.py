@@ -7,6 +7,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+from commented_json import without_comments
 from running import Run
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -237,10 +238,6 @@ def test_listed_cases_load_again_and_fit_the_schema(convcheck):
     assert listed(convcheck, {"cases": cases}) == cases
     one_of_each_shape = {(*case, *case.get("subject", ())): case for case in cases}
     jsonschema.validate({"cases": list(one_of_each_shape.values())}, SCHEMA)
-
-
-def without_comments(text):
-    return json.loads(re.sub(r'("(?:\\.|[^"\\])*")|//.*', lambda match: match[1] or "", text))
 
 
 def test_the_projects_case_files_fit_the_schema():
