@@ -155,38 +155,39 @@ def test_a_gpu_short_of_memory_runs_what_fits(convcheck, whole_gpu):
     assert not processes_working_in(convcheck.folder)
 
 
-@pytest.mark.parametrize(("reach", "is_clean"), [(0, True), (1 << 30, False)])
-def test_the_harness_is_clean_under_compute_sanitizer(convcheck, gpu, reach, is_clean):
+def sanitized(convcheck, *args):
+    """The run's exit code, and compute-sanitizer's reports."""
     if not shutil.which("compute-sanitizer"):
         pytest.skip("NOT RUN, no compute-sanitizer")
-    # Each kind of sweep, the examiner, arrays and blocks. The domain keeps the sweeps short.
+    options = ["--target-processes", "all", "--log-file", convcheck.folder / "log.%p"]
+    done = subprocess.run(
+        ["compute-sanitizer", *options, BINARY, "run", *args],
+        cwd=convcheck.folder,
+        env=convcheck.env,
+        check=False,
+    )
+    log = "".join(path.read_text() for path in convcheck.folder.glob("log.*"))
+    if "not supported" in log:
+        pytest.skip("NOT RUN, compute-sanitizer does not support this device")
+    return done.returncode, log
+
+
+def test_compute_sanitizer_sees_into_the_workers(convcheck, gpu):
+    wild = case("wild", "u16>u32", "dst[0] = *(volatile int*)(1ULL << 44);")
+    _, log = sanitized(convcheck, convcheck.write("a.json", {"cases": [wild]}), "--device", gpu)
+    assert "Invalid __global__ read" in log, log
+
+
+def test_the_harness_is_clean_under_compute_sanitizer(convcheck, gpu):
+    # A passing sweep, and a failing one with its examiner. The domain keeps them short.
     few = {"min": 1, "max": 1.01}
     body = "dst[0] = src[0] ^ (src[0] % 9 == 0);"
-    header = {"compiler": "nvrtc"}
     cases = [
         {"id": "narrow", "from": "f32", "to": "f16", "domain": few},
-        case("fails", "f32>f32", body, header, domain=few, known_failure={"reason": "planted"}),
-        case("reads", "u16>u32", f"dst[0] = ((volatile unsigned*)src)[{reach}];", header),
+        case("fails", "f32>f32", body, domain=few, known_failure={"reason": "planted"}),
     ]
-    others = [ROOT / "cases" / "blocks.json", ROOT / "examples" / "kernels"] if is_clean else []
-    files = [convcheck.write("cases.json", {"cases": cases if is_clean else cases[-1:]}), *others]
-    logs = convcheck.folder / "log.%p"
-    command = ["compute-sanitizer", "--target-processes", "all", "--log-file", logs, BINARY, "run"]
-    for level, filters in [("exhaustive", "narrow fails reads"), ("quick", "*tiled* */strided")]:
-        options = [word for name in filters.split() for word in ("--filter", name)]
-        done = subprocess.run(
-            [*command, *files, "--device", gpu, "--inputs", level, *options],
-            cwd=convcheck.folder,
-            env=convcheck.env,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        log = "".join(path.read_text() for path in convcheck.folder.glob("log.*"))
-        if "not supported" in log:
-            pytest.skip("NOT RUN, compute-sanitizer does not support this device")
-        assert ("Invalid" not in log, done.returncode == 0) == (is_clean, is_clean), (
-            log + done.stdout
-        )
-        if not is_clean:
-            break
+    sweeps = [convcheck.write("a.json", {"cases": cases}), "--filter=*"]
+    arrays = [ROOT / "cases" / "blocks.json", ROOT / "examples" / "kernels", "--inputs=quick"]
+    for args in (sweeps, [*arrays, "--filter=*tiled*", "--filter=*/strided"]):
+        code, log = sanitized(convcheck, *args, "--device", gpu)
+        assert (code, "Invalid" in log, "SUMMARY" in log) == (0, False, True), log
