@@ -10,8 +10,10 @@
 
 #ifdef __x86_64__
 #define CONVCHECK_VECTORISED __attribute__((target("avx2"), noinline))
+#define CONVCHECK_WIDELY_VECTORISED __attribute__((target("avx512bw,avx512dq"), noinline))
 #else
 #define CONVCHECK_VECTORISED __attribute__((noinline))
+#define CONVCHECK_WIDELY_VECTORISED CONVCHECK_VECTORISED
 #endif
 
 namespace convcheck {
@@ -20,34 +22,47 @@ namespace batch_detail {
 // Arrays are converted in blocks of this many codes, which stay in the first-level cache.
 inline constexpr std::size_t block_size = 512;
 
-inline bool has_vectors() {
+// Wide vectors serve only the common steps: the others gain nothing from them.
+enum class Vectors { none, usual, wide };
+
 #ifdef __x86_64__
-  return __builtin_cpu_supports("avx2");
-#else
-  return true;
-#endif
+inline constexpr int usual_bytes = 32;
+
+inline Vectors best_vectors() {
+  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq"))
+    return Vectors::wide;
+  return __builtin_cpu_supports("avx2") ? Vectors::usual : Vectors::none;
 }
+#else
+inline constexpr int usual_bytes = 16;
+
+inline Vectors best_vectors() { return Vectors::usual; }
+#endif
+
+inline constexpr int wide_bytes = 2 * usual_bytes;
 
 inline u64 convert_one(const Conversion& conversion, u64 code, u32 random) {
   return convert(conversion, code, random).code;
 }
 
-template <class T>
-CONVCHECK_INLINE Lanes<T> load_lanes(const void* words, std::size_t at) {
-  Lanes<T> lanes;
-  std::memcpy(&lanes.bits, static_cast<const char*>(words) + at * sizeof(T), vector_bytes);
+template <class Word>
+CONVCHECK_INLINE Word load_lanes(const void* words, std::size_t at) {
+  Word lanes;
+  std::memcpy(&lanes.bits, static_cast<const char*>(words) + at * (word_bits<Word> / 8),
+              sizeof lanes.bits);
   return lanes;
 }
 
-template <class T>
+template <int Bytes = usual_bytes, class T>
 CONVCHECK_INLINE void step_loop(const Format& from, const Step& step, const void* codes, T* results,
                                 std::size_t count, const T* random) {
+  using Word = Lanes<T, Bytes>;
 #pragma GCC unroll 2
-  for (std::size_t i = 0; i < count; i += Lanes<T>::count) {
+  for (std::size_t i = 0; i < count; i += Word::count) {
     const bool stochastic = step.rounding == Rounding::stochastic;
-    const Lanes<T> result = convert(from, step, load_lanes<T>(codes, i),
-                                    stochastic ? load_lanes<T>(random, i) : Lanes<T>{0});
-    std::memcpy(results + i, &result.bits, vector_bytes);
+    const Word result = convert(from, step, load_lanes<Word>(codes, i),
+                                stochastic ? load_lanes<Word>(random, i) : Word{0});
+    std::memcpy(results + i, &result.bits, Bytes);
   }
 }
 
@@ -80,21 +95,33 @@ CONVCHECK_VECTORISED void common_step(const Format&, const Step& step, const voi
   step_loop(from, as_plain(to, step), codes, results, count, random);
 }
 
+template <class T, const Format& from, const Format& to>
+CONVCHECK_WIDELY_VECTORISED void wide_common_step(const Format&, const Step& step,
+                                                  const void* codes, T* results, std::size_t count,
+                                                  const T* random) {
+  step_loop<wide_bytes>(from, as_plain(to, step), codes, results, count, random);
+}
+
+template <class T, const Format& from, const Format& to>
+Kernel<T> common_kernel(Vectors vectors) {
+  return vectors == Vectors::wide ? wide_common_step<T, from, to> : common_step<T, from, to>;
+}
+
 template <class T>
-Kernel<T> kernel_for(const Format& from, const Step& step) {
+Kernel<T> kernel_for(Vectors vectors, const Format& from, const Step& step) {
   using formats::f32, formats::f64;
   const bool plain = step.rounding == Rounding::nearest_even && !step.relu && !step.flush_input &&
                      !step.flush_result && !step.integral &&
                      (step.saturation == Saturation::none || step.saturation == Saturation::finite);
   if (!plain) return any_step<T>;
   if constexpr (word_bits<T> == 64) {
-    if (from == f64 && step.to == formats::f16) return common_step<T, f64, formats::f16>;
+    if (from == f64 && step.to == formats::f16) return common_kernel<T, f64, formats::f16>(vectors);
   } else if (from == f32) {
-    if (step.to == formats::f16) return common_step<T, f32, formats::f16>;
-    if (step.to == formats::bf16) return common_step<T, f32, formats::bf16>;
-    if (step.to == formats::e4m3) return common_step<T, f32, formats::e4m3>;
-    if (step.to == formats::e5m2) return common_step<T, f32, formats::e5m2>;
-    if (step.to == formats::e2m1) return common_step<T, f32, formats::e2m1>;
+    if (step.to == formats::f16) return common_kernel<T, f32, formats::f16>(vectors);
+    if (step.to == formats::bf16) return common_kernel<T, f32, formats::bf16>(vectors);
+    if (step.to == formats::e4m3) return common_kernel<T, f32, formats::e4m3>(vectors);
+    if (step.to == formats::e5m2) return common_kernel<T, f32, formats::e5m2>(vectors);
+    if (step.to == formats::e2m1) return common_kernel<T, f32, formats::e2m1>(vectors);
   }
   return plain_step<T>;
 }
@@ -111,16 +138,16 @@ CONVCHECK_VECTORISED void copy_codes(const From* __restrict from, To* __restrict
 
 // `count` is a multiple of the number of lanes.
 template <class T, class In, class Out>
-void convert_blocks(const Conversion& conversion, const In* codes, Out* results, std::size_t count,
-                    const u32* random) {
+void convert_blocks(Vectors vectors, const Conversion& conversion, const In* codes, Out* results,
+                    std::size_t count, const u32* random) {
   Kernel<T> kernels[max_steps] = {};
   const Format* sources[max_steps] = {};
   for (int i = 0; i < conversion.step_count; ++i) {
     sources[i] = i == 0 ? &conversion.from : &conversion.steps[i - 1].to;
-    kernels[i] = kernel_for<T>(*sources[i], conversion.steps[i]);
+    kernels[i] = kernel_for<T>(vectors, *sources[i], conversion.steps[i]);
   }
-  alignas(vector_bytes) T block[block_size];
-  alignas(vector_bytes) T random_block[block_size] = {};
+  alignas(wide_bytes) T block[block_size];
+  alignas(wide_bytes) T random_block[block_size] = {};
   for (std::size_t at = 0; at < count; at += block_size) {
     const std::size_t size = smaller(block_size, count - at);
     if (random != nullptr) copy_codes(random + at, random_block, size);
@@ -137,6 +164,22 @@ void convert_blocks(const Conversion& conversion, const In* codes, Out* results,
   }
 }
 
+template <class In, class Out>
+void convert_with(Vectors vectors, const Conversion& conversion, const In* codes, Out* results,
+                  std::size_t count, const u32* random) {
+  const std::size_t whole =
+      vectors == Vectors::none ? 0 : count - count % Lanes<u32, wide_bytes>::count;
+  if (whole != 0 && fits_32_bits(conversion)) {
+    convert_blocks<u32>(vectors, conversion, codes, results, whole, random);
+  } else if (whole != 0) {
+    convert_blocks<u64>(vectors, conversion, codes, results, whole, random);
+  }
+  for (std::size_t i = whole; i < count; ++i) {
+    results[i] =
+        static_cast<Out>(convert_one(conversion, codes[i], random != nullptr ? random[i] : 0));
+  }
+}
+
 }  // namespace batch_detail
 
 // results[i] = convert(conversion, codes[i], random[i]).code, where a null `random` means zeros.
@@ -146,16 +189,8 @@ template <class In, class Out>
 void convert_batch(const Conversion& conversion, const In* codes, Out* results, std::size_t count,
                    const u32* random = nullptr) {
   static_assert(std::is_unsigned_v<In> && std::is_unsigned_v<Out>, "Pass bit patterns, not values");
-  const std::size_t whole = batch_detail::has_vectors() ? count - count % Lanes<u32>::count : 0;
-  if (whole != 0 && fits_32_bits(conversion)) {
-    batch_detail::convert_blocks<u32>(conversion, codes, results, whole, random);
-  } else if (whole != 0) {
-    batch_detail::convert_blocks<u64>(conversion, codes, results, whole, random);
-  }
-  for (std::size_t i = whole; i < count; ++i) {
-    results[i] = static_cast<Out>(
-        batch_detail::convert_one(conversion, codes[i], random != nullptr ? random[i] : 0));
-  }
+  batch_detail::convert_with(batch_detail::best_vectors(), conversion, codes, results, count,
+                             random);
 }
 
 }  // namespace convcheck

@@ -9,24 +9,18 @@
 
 namespace convcheck {
 
-#ifdef __x86_64__
-inline constexpr int vector_bytes = 32;
-#else
-inline constexpr int vector_bytes = 16;
-#endif
-
 template <class Vector, class T>
 CONVCHECK_INLINE void fill_lanes(Vector& vector, T value) {
   // Without the cast through bytes GCC stores lane by lane, having judged this function for a CPU
   // with no wide vectors.
-  using Bytes [[gnu::vector_size(vector_bytes)]] = unsigned char;
-  vector = (Vector) ~(Bytes)(Vector{} + static_cast<T>(~value));
+  using Raw [[gnu::vector_size(sizeof(Vector))]] = unsigned char;
+  vector = (Vector) ~(Raw)(Vector{} + static_cast<T>(~value));
 }
 
 // One Flag for each lane: all ones or zero.
-template <class Signed>
+template <class Signed, int Bytes>
 struct LaneFlags {
-  using Vector [[gnu::vector_size(vector_bytes)]] = Signed;
+  using Vector [[gnu::vector_size(Bytes)]] = Signed;
   Vector bits;
 
   CONVCHECK_INLINE LaneFlags(bool flag) { fill_lanes(bits, -static_cast<Signed>(flag)); }
@@ -42,18 +36,18 @@ struct LaneFlags {
 };
 
 // Unsigned lanes hold codes. Signed lanes hold exponents and shift counts, which fit an int.
-template <class T>
+template <class T, int Bytes>
 struct Lanes {
-  using Vector [[gnu::vector_size(vector_bytes)]] = T;
-  using Flags = LaneFlags<std::make_signed_t<T>>;
+  using Vector [[gnu::vector_size(Bytes)]] = T;
+  using Flags = LaneFlags<std::make_signed_t<T>, Bytes>;
   using FlagVector = typename Flags::Vector;
-  static constexpr int count = vector_bytes / sizeof(T);
+  static constexpr int count = Bytes / sizeof(T);
   Vector bits;
 
   CONVCHECK_INLINE Lanes(T value = 0) { fill_lanes(bits, value); }
   CONVCHECK_INLINE explicit Lanes(const Vector& vector) : bits(vector) {}
   template <class Other>
-  CONVCHECK_INLINE explicit Lanes(const Lanes<Other>& other) : bits((Vector)other.bits) {}
+  CONVCHECK_INLINE explicit Lanes(const Lanes<Other, Bytes>& other) : bits((Vector)other.bits) {}
 
   CONVCHECK_INLINE friend Lanes operator+(const Lanes& a, const Lanes& b) {
     return Lanes(a.bits + b.bits);
@@ -77,75 +71,82 @@ struct Lanes {
   }
 };
 
-template <class T>
-inline constexpr int word_bits<Lanes<T>> = word_bits<T>;
+template <class T, int Bytes>
+inline constexpr int word_bits<Lanes<T, Bytes>> = word_bits<T>;
 
-template <class T>
-struct Companions<Lanes<T>> {
-  using Int = Lanes<std::make_signed_t<T>>;
-  using Flag = typename Lanes<T>::Flags;
-  using Random = Lanes<T>;
+template <class T, int Bytes>
+struct Companions<Lanes<T, Bytes>> {
+  using Int = Lanes<std::make_signed_t<T>, Bytes>;
+  using Flag = typename Lanes<T, Bytes>::Flags;
+  using Random = Lanes<T, Bytes>;
 };
 
-template <class T>
-CONVCHECK_INLINE Lanes<T> choose(const Flag<Lanes<T>>& flags, const Lanes<T>& if_set,
-                                 const Lanes<T>& otherwise) {
-  return Lanes<T>(flags.bits ? if_set.bits : otherwise.bits);
+template <class T, int Bytes>
+CONVCHECK_INLINE Lanes<T, Bytes> choose(const Flag<Lanes<T, Bytes>>& flags,
+                                        const Lanes<T, Bytes>& if_set,
+                                        const Lanes<T, Bytes>& otherwise) {
+  return Lanes<T, Bytes>(flags.bits ? if_set.bits : otherwise.bits);
 }
 
-template <class T>
-CONVCHECK_INLINE Lanes<T> plus_one_if(const Flag<Lanes<T>>& flags, const Lanes<T>& word) {
-  return Lanes<T>(word.bits - (typename Lanes<T>::Vector)flags.bits);
+template <class T, int Bytes>
+CONVCHECK_INLINE Lanes<T, Bytes> plus_one_if(const Flag<Lanes<T, Bytes>>& flags,
+                                             const Lanes<T, Bytes>& word) {
+  return Lanes<T, Bytes>(word.bits - (typename Lanes<T, Bytes>::Vector)flags.bits);
 }
 
 // AVX2 compares only signed lanes.
-template <class T>
-CONVCHECK_INLINE Flag<Lanes<T>> magnitude_exceeds(const Lanes<T>& a, const Lanes<T>& b) {
-  return Int<Lanes<T>>(a) > Int<Lanes<T>>(b);
+template <class T, int Bytes>
+CONVCHECK_INLINE Flag<Lanes<T, Bytes>> magnitude_exceeds(const Lanes<T, Bytes>& a,
+                                                         const Lanes<T, Bytes>& b) {
+  return Int<Lanes<T, Bytes>>(a) > Int<Lanes<T, Bytes>>(b);
 }
 
 // The upper half of a signed 64-bit lane is only a sign, so the halves can be compared apart,
 // which takes one AVX2 instruction and not two.
-template <class T>
-using Comparable = Lanes<std::conditional_t<std::is_signed_v<T>, int, T>>;
+template <class T, int Bytes>
+using Comparable = Lanes<std::conditional_t<std::is_signed_v<T>, int, T>, Bytes>;
 
-template <class T>
-CONVCHECK_INLINE Lanes<T> larger(const Lanes<T>& a, const Lanes<T>& b) {
-  const auto x = Comparable<T>(a).bits;
-  const auto y = Comparable<T>(b).bits;
-  return Lanes<T>(Comparable<T>(x < y ? y : x));
+template <class T, int Bytes>
+CONVCHECK_INLINE Lanes<T, Bytes> larger(const Lanes<T, Bytes>& a, const Lanes<T, Bytes>& b) {
+  const auto x = Comparable<T, Bytes>(a).bits;
+  const auto y = Comparable<T, Bytes>(b).bits;
+  return Lanes<T, Bytes>(Comparable<T, Bytes>(x < y ? y : x));
 }
 
-template <class T>
-CONVCHECK_INLINE Lanes<T> smaller(const Lanes<T>& a, const Lanes<T>& b) {
-  const auto x = Comparable<T>(a).bits;
-  const auto y = Comparable<T>(b).bits;
-  return Lanes<T>(Comparable<T>(x < y ? x : y));
+template <class T, int Bytes>
+CONVCHECK_INLINE Lanes<T, Bytes> smaller(const Lanes<T, Bytes>& a, const Lanes<T, Bytes>& b) {
+  const auto x = Comparable<T, Bytes>(a).bits;
+  const auto y = Comparable<T, Bytes>(b).bits;
+  return Lanes<T, Bytes>(Comparable<T, Bytes>(x < y ? x : y));
 }
 
-template <class T>
-CONVCHECK_INLINE Lanes<T> shift_left(const Lanes<T>& word, const Int<Lanes<T>>& count) {
-  return choose(count > word_bits<T> - 1, Lanes<T>{0}, Lanes<T>(word.bits << Lanes<T>(count).bits));
+template <class T, int Bytes>
+CONVCHECK_INLINE Lanes<T, Bytes> shift_left(const Lanes<T, Bytes>& word,
+                                            const Int<Lanes<T, Bytes>>& count) {
+  return choose(count > word_bits<T> - 1, Lanes<T, Bytes>{0},
+                Lanes<T, Bytes>(word.bits << Lanes<T, Bytes>(count).bits));
 }
 
-template <class T>
-CONVCHECK_INLINE Lanes<T> shift_right(const Lanes<T>& word, const Int<Lanes<T>>& count) {
-  return choose(count > word_bits<T> - 1, Lanes<T>{0}, Lanes<T>(word.bits >> Lanes<T>(count).bits));
+template <class T, int Bytes>
+CONVCHECK_INLINE Lanes<T, Bytes> shift_right(const Lanes<T, Bytes>& word,
+                                             const Int<Lanes<T, Bytes>>& count) {
+  return choose(count > word_bits<T> - 1, Lanes<T, Bytes>{0},
+                Lanes<T, Bytes>(word.bits >> Lanes<T, Bytes>(count).bits));
 }
 
 // A binary search, as AVX2 cannot count leading zeros. Zero gives 0.
-template <class T>
-CONVCHECK_INLINE Int<Lanes<T>> highest_bit(const Lanes<T>& word) {
-  Lanes<T> position = 0;
+template <class T, int Bytes>
+CONVCHECK_INLINE Int<Lanes<T, Bytes>> highest_bit(const Lanes<T, Bytes>& word) {
+  Lanes<T, Bytes> position = 0;
 #pragma GCC unroll 6
   for (int stride = word_bits<T> / 2; stride > 2; stride /= 2) {
-    const Lanes<T> above((word >> stride).bits >> position.bits);
-    position = position | choose(above == 0, Lanes<T>{0}, Lanes<T>(stride));
+    const Lanes<T, Bytes> above((word >> stride).bits >> position.bits);
+    position = position | choose(above == 0, Lanes<T, Bytes>{0}, Lanes<T, Bytes>(stride));
   }
   // Two bits for each value of the four bits that are left.
-  const Lanes<T> table = 0xffffaa50;
-  const Lanes<T> rest(word.bits >> position.bits);
-  return Int<Lanes<T>>(position | (Lanes<T>(table.bits >> (rest + rest).bits) & 3));
+  const Lanes<T, Bytes> table = 0xffffaa50;
+  const Lanes<T, Bytes> rest(word.bits >> position.bits);
+  return Int<Lanes<T, Bytes>>(position | (Lanes<T, Bytes>(table.bits >> (rest + rest).bits) & 3));
 }
 
 }  // namespace convcheck

@@ -18,6 +18,12 @@ std::string disagreement(const Conversion& conversion, const std::vector<u64>& c
                          const std::vector<u32>& random, const std::vector<u64>& wanted) {
   std::vector<u64> batch(codes.size());
   convert_batch(conversion, codes.data(), batch.data(), codes.size(), random.data());
+  if (batch_detail::best_vectors() == batch_detail::Vectors::wide) {
+    std::vector<u64> narrower(codes.size());
+    batch_detail::convert_with(batch_detail::Vectors::usual, conversion, codes.data(),
+                               narrower.data(), codes.size(), random.data());
+    if (narrower != batch) FAIL("the two widths of vector disagree");
+  }
   const bool fits = fits_32_bits(conversion);
   for (std::size_t i = 0; i < codes.size(); ++i) {
     const u64 wide = convert(conversion, codes[i], random[i]).code;
