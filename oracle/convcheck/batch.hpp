@@ -136,6 +136,12 @@ CONVCHECK_VECTORISED void copy_codes(const From* __restrict from, To* __restrict
   }
 }
 
+// Memory would otherwise stand idle while a block is converted.
+template <class T>
+CONVCHECK_INLINE void prefetch_block(const T* block) {
+  for (std::size_t i = 0; i < block_size; i += 64 / sizeof(T)) __builtin_prefetch(block + i);
+}
+
 // `count` is a multiple of the number of lanes.
 template <class T, class In, class Out>
 void convert_blocks(Vectors vectors, const Conversion& conversion, const In* codes, Out* results,
@@ -150,6 +156,10 @@ void convert_blocks(Vectors vectors, const Conversion& conversion, const In* cod
   alignas(wide_bytes) T random_block[block_size] = {};
   for (std::size_t at = 0; at < count; at += block_size) {
     const std::size_t size = smaller(block_size, count - at);
+    if (at + 3 * block_size <= count) {
+      prefetch_block(codes + at + 2 * block_size);
+      prefetch_block(results + at + 2 * block_size);
+    }
     if (random != nullptr) copy_codes(random + at, random_block, size);
     const void* source = codes + at;
     if constexpr (sizeof(In) != sizeof(T)) {
