@@ -7,7 +7,7 @@
 namespace convcheck {
 
 template <class Subject>
-CONVCHECK_TARGET void fill(const Launch& launch, u32 thread, u32 threads) {
+CONVCHECK_SWEEPING void fill(const Launch& launch, u32 thread, u32 threads) {
   using Runner = SpanRunner<Subject, typename Sweeper<Subject>::Word>;
   for (u32 span = thread; span < launch.count; span += threads) {
     const Runner runner(launch, launch.arrays.first_span + span);

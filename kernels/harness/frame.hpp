@@ -44,6 +44,22 @@ struct alignas(32) Guarded {
   }
 };
 
+// Prepares and reads the whole of `dst`.
+template <class Subject>
+struct InWords {
+  static constexpr int words = Subject::contract().dst_words;
+
+  static CONVCHECK_TARGET void poison(Guarded<words>& dst, u32 poison) {
+    CONVCHECK_UNROLL
+    for (int i = 0; i < words; ++i) dst.set(i, poison);
+  }
+
+  static CONVCHECK_TARGET void read(Guarded<words>& dst, u32* out) {
+    CONVCHECK_UNROLL
+    for (int i = 0; i < words; ++i) out[i] = dst.get(i);
+  }
+};
+
 template <class Subject>
 struct Frame {
   static constexpr int src_words = Subject::contract().src_words;
@@ -77,20 +93,18 @@ struct Frame {
   }
 
   // Calls the subject on `in`. `out` takes the result's words, and `after` the operands'.
-  template <bool Fenced = true>
+  template <bool Fenced = true, class Access = InWords<Subject>>
   CONVCHECK_TARGET void call(const u32* in, u32 poison, Result& dst, u32* out, u32* after) {
     CONVCHECK_UNROLL
     for (int i = 0; i < operands; ++i) {
       const u32 word = opaque(in[i]);
       copy_word(operand(i), &word);
     }
-    CONVCHECK_UNROLL
-    for (int i = 0; i < dst_words; ++i) dst.set(i, poison);
+    Access::poison(dst, poison);
     if constexpr (Fenced) fence(dst);
     Subject::call(src.data(), dst.data(), rbits);
     if constexpr (Fenced) barrier(this);
-    CONVCHECK_UNROLL
-    for (int i = 0; i < dst_words; ++i) out[i] = dst.get(i);
+    Access::read(dst, out);
     CONVCHECK_UNROLL
     for (int i = 0; i < operands; ++i) {
       u32 word = 0;

@@ -2,7 +2,7 @@
 // the inputs, made from separate run-time arguments.
 #pragma once
 
-#include "harness/frame.hpp"
+#include "harness/pieces.hpp"
 #include "harness/span_arrays.hpp"
 
 namespace convcheck {
@@ -84,7 +84,7 @@ class SpanRunner {
       write_operands(Subject::contract(), subject_operands_, given);
     }
     u32 after[Call::operands];
-    frame_.template call<Fenced>(given, poison_, dst_, seen.dst, after);
+    frame_.template call<Fenced, SweepAccess<Subject>>(given, poison_, dst_, seen.dst, after);
     seen.changed_operand_bits = 0;
     CONVCHECK_UNROLL
     for (int i = 0; i < Call::operands; ++i) {

@@ -108,6 +108,10 @@ class Sweeper {
         if (level) return compare_rest<false>(courses);
       }
     }
+    // On a GPU the careful loop is as fast, since guards that no one writes cost nothing there.
+    if constexpr (shortcuts.answers && on_host && !has_domain) {
+      if (fixed_lanes_have_one_answer_) return compare_rest_with_answers();
+    }
     return Verdict::not_tried;
   }
 
@@ -151,6 +155,26 @@ class Sweeper {
     } else {
       compare_steps<Straight, 1, span_length>(courses, sum);
     }
+    return verdict_on(sum);
+  }
+
+  CONVCHECK_TARGET Verdict compare_rest_with_answers() {
+    Differences sum;
+    bool only_answers = true;
+    u32 wrong_bits = 0;
+    runner_.fence();
+    for (u32 step = 1; step < span_length; ++step, ++sum.calls) {
+      Observation seen;
+      runner_.template observe<false, false>(step, seen);
+      sum.changed_bits |= seen.changed_operand_bits;
+      wrong_bits |= bits_unlike_the_answers(seen, only_answers);
+    }
+    runner_.fence();
+    if (!only_answers) return Verdict::not_tried;
+    return wrong_bits != 0 ? Verdict::flagged : verdict_on(sum);
+  }
+
+  CONVCHECK_TARGET Verdict verdict_on(const Differences& sum) {
     bool flagged = runner_.guards_were_damaged() || sum.changed_bits != 0;
     CONVCHECK_UNROLL
     for (int lane = 0; lane < lanes; ++lane) {
@@ -186,10 +210,16 @@ class Sweeper {
   }
 
   CONVCHECK_TARGET bool gave_the_answers(const Observation& seen) const {
+    bool only_answers = fixed_lanes_have_one_answer_;
+    const u32 wrong_bits = bits_unlike_the_answers(seen, only_answers);
+    return only_answers && wrong_bits == 0;
+  }
+
+  // Clears `only_answers` if a lane has other right results too.
+  CONVCHECK_TARGET u32 bits_unlike_the_answers(const Observation& seen, bool& only_answers) const {
     u32 want[Call::dst_words];
     CONVCHECK_UNROLL
     for (int i = 0; i < Call::dst_words; ++i) want[i] = fixed_answers_[i];
-    bool only_answers = fixed_lanes_have_one_answer_;
     u32 lane_mask[Call::dst_words] = {};
     CONVCHECK_UNROLL
     for (int lane = 0; lane < lanes; ++lane) {
@@ -199,7 +229,7 @@ class Sweeper {
     u32 wrong_bits = 0;
     CONVCHECK_UNROLL
     for (int i = 0; i < Call::dst_words; ++i) wrong_bits |= (seen.dst[i] ^ want[i]) & lane_mask[i];
-    return only_answers && wrong_bits == 0;
+    return wrong_bits;
   }
 
   // The careful loop's body.
@@ -247,7 +277,7 @@ class Sweeper {
 };
 
 template <class Subject>
-CONVCHECK_TARGET void sweep(const Launch& launch, u32 thread, u32 threads) {
+CONVCHECK_SWEEPING void sweep(const Launch& launch, u32 thread, u32 threads) {
   Tally own;
   for (u32 span = thread; span < launch.count; span += threads) {
     Sweeper<Subject>(launch, launch.arrays.first_span + span, own).check_span();
@@ -257,7 +287,7 @@ CONVCHECK_TARGET void sweep(const Launch& launch, u32 thread, u32 threads) {
 
 // Converts a range of spans again and leaves each call's `dst`, for a failing row's examiner.
 template <class Subject>
-CONVCHECK_TARGET void emit(const Launch& launch, u32 thread, u32 threads) {
+CONVCHECK_SWEEPING void emit(const Launch& launch, u32 thread, u32 threads) {
   using Runner = SpanRunner<Subject, typename Sweeper<Subject>::Word>;
   constexpr int dst_words = Subject::contract().dst_words;
   for (u32 span = thread; span < launch.count; span += threads) {

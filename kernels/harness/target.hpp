@@ -17,6 +17,7 @@ namespace convcheck {
 inline constexpr bool on_host = false;
 
 #define CONVCHECK_TARGET __device__ __forceinline__
+#define CONVCHECK_SWEEPING CONVCHECK_TARGET
 #define CONVCHECK_OUT_OF_LINE __device__ __noinline__
 #define CONVCHECK_CONSTANT static __device__ constexpr
 #define CONVCHECK_UNROLL_WHOLLY _Pragma("unroll")
@@ -56,6 +57,12 @@ CONVCHECK_TARGET void add_together(u64& sum, u64 term) {
 inline constexpr bool on_host = true;
 
 #define CONVCHECK_TARGET inline __attribute__((always_inline))
+// Unlike a flag, this leaves the subject's macros alone, and it brings no fused arithmetic.
+#ifdef CONVCHECK_HAS_AVX2
+#define CONVCHECK_SWEEPING inline __attribute__((target("avx2")))
+#else
+#define CONVCHECK_SWEEPING CONVCHECK_TARGET
+#endif
 #define CONVCHECK_OUT_OF_LINE __attribute__((noinline))
 #define CONVCHECK_CONSTANT static constexpr
 #define CONVCHECK_UNROLL_WHOLLY _Pragma("GCC unroll 1024")

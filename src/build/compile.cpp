@@ -70,6 +70,9 @@ Arguments compiler_options(const Code& code, const Target& target, const Toolcha
 
   if (target.artifact == Artifact::shared_object) {
     options.emplace_back("-shared");
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) options.emplace_back("-DCONVCHECK_HAS_AVX2");
+#endif
     for (const char* option : {"-O2", "-fPIC", "-fno-strict-aliasing", "-fvisibility=hidden"}) {
       if (target.builder == Builder::nvcc) options.emplace_back("-Xcompiler");
       options.emplace_back(option);

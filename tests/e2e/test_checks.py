@@ -1,5 +1,6 @@
 """Every check of a row, each with a subject that turns it red."""
 
+import pytest
 from running import Run, case
 
 TRUNCATE = "dst[0] = src[0] >> 16;"
@@ -181,6 +182,23 @@ def test_a_sweep_watches_every_lane_and_every_source_word(convcheck, device):
 def test_a_subject_wrong_everywhere_is_counted_exactly(convcheck, gpu):
     run = Run(convcheck, [case("wrong", "u32>u32", "dst[0] = ~src[0];")], "--device", gpu)
     assert run["wrong"]["mismatches"] == 2**32
+
+
+@pytest.mark.parametrize(("to", "element"), [("u8", "unsigned char"), ("u16", "unsigned short")])
+def test_a_sweep_sees_a_wrong_or_unwritten_narrow_result(convcheck, to, element):
+    def copying(name, last):
+        body = "const bool rare = src[0] == 0xff && src[1] == 0x37 && src[2] == 0x12;"
+        body += f"dst[0] = src[0]; dst[1] = src[1]; {last}"
+        types = {"src_type": "unsigned char", "dst_type": element}
+        return case(name, f"u8>{to}", body, types, lanes=3)
+
+    cases = [
+        copying("right", "dst[2] = src[2];"),
+        copying("wrong", "dst[2] = src[2] ^ rare << (8 * sizeof dst[0] - 1);"),
+        copying("unwritten", "if (!rare) dst[2] = src[2];"),
+    ]
+    run = Run(convcheck, cases, "--device", "cpu", "--inputs", "exhaustive")
+    assert [run[each["id"]]["mismatches"] for each in cases] == [0, 1, 1]
 
 
 def test_both_devices_give_one_digest(convcheck, gpu):
