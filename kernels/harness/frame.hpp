@@ -45,18 +45,16 @@ struct alignas(32) Guarded {
 };
 
 // Prepares and reads the whole of `dst`.
-template <class Subject>
+template <int Words>
 struct InWords {
-  static constexpr int words = Subject::contract().dst_words;
-
-  static CONVCHECK_TARGET void poison(Guarded<words>& dst, u32 poison) {
+  static CONVCHECK_TARGET void poison(Guarded<Words>& dst, u32 poison) {
     CONVCHECK_UNROLL
-    for (int i = 0; i < words; ++i) dst.set(i, poison);
+    for (int i = 0; i < Words; ++i) dst.set(i, poison);
   }
 
-  static CONVCHECK_TARGET void read(Guarded<words>& dst, u32* out) {
+  static CONVCHECK_TARGET void read(Guarded<Words>& dst, u32* out) {
     CONVCHECK_UNROLL
-    for (int i = 0; i < words; ++i) out[i] = dst.get(i);
+    for (int i = 0; i < Words; ++i) out[i] = dst.get(i);
   }
 };
 
@@ -93,7 +91,7 @@ struct Frame {
   }
 
   // Calls the subject on `in`. `out` takes the result's words, and `after` the operands'.
-  template <bool Fenced = true, class Access = InWords<Subject>>
+  template <bool Fenced = true, class Access = InWords<dst_words>>
   CONVCHECK_TARGET void call(const u32* in, u32 poison, Result& dst, u32* out, u32* after) {
     CONVCHECK_UNROLL
     for (int i = 0; i < operands; ++i) {

@@ -42,9 +42,9 @@ CONVCHECK_TARGET auto sweep_access() {
   constexpr int lane_bits = width(target(Subject::contract().conversion));
   // Pieces would keep the loop of a subject that stores one word from being vectorised.
   constexpr bool stores_a_word =
-      Subject::contract().lane_count == 1 && Subject::dst_element_size >= 4;
+      Subject::contract().lane_count == 1 && sizeof(typename Subject::DstElement) >= 4;
   if constexpr (!on_host || lane_bits > 16 || stores_a_word) {
-    return InWords<Subject>{};
+    return InWords<Subject::contract().dst_words>{};
   } else if constexpr (lane_bits > 8) {
     return InPieces<Subject, unsigned short>{};
   } else {

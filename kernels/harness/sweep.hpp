@@ -108,7 +108,7 @@ class Sweeper {
         if (level) return compare_rest<false>(courses);
       }
     }
-    // On a GPU the careful loop is as fast, since guards that no one writes cost nothing there.
+    // A GPU needs no such loop: guards that nothing writes cost nothing there.
     if constexpr (shortcuts.answers && on_host && !has_domain) {
       if (fixed_lanes_have_one_answer_) return compare_rest_with_answers();
     }
@@ -155,26 +155,6 @@ class Sweeper {
     } else {
       compare_steps<Straight, 1, span_length>(courses, sum);
     }
-    return verdict_on(sum);
-  }
-
-  CONVCHECK_TARGET Verdict compare_rest_with_answers() {
-    Differences sum;
-    bool only_answers = true;
-    u32 wrong_bits = 0;
-    runner_.fence();
-    for (u32 step = 1; step < span_length; ++step, ++sum.calls) {
-      Observation seen;
-      runner_.template observe<false, false>(step, seen);
-      sum.changed_bits |= seen.changed_operand_bits;
-      wrong_bits |= bits_unlike_the_answers(seen, only_answers);
-    }
-    runner_.fence();
-    if (!only_answers) return Verdict::not_tried;
-    return wrong_bits != 0 ? Verdict::flagged : verdict_on(sum);
-  }
-
-  CONVCHECK_TARGET Verdict verdict_on(const Differences& sum) {
     bool flagged = runner_.guards_were_damaged() || sum.changed_bits != 0;
     CONVCHECK_UNROLL
     for (int lane = 0; lane < lanes; ++lane) {
@@ -210,16 +190,10 @@ class Sweeper {
   }
 
   CONVCHECK_TARGET bool gave_the_answers(const Observation& seen) const {
-    bool only_answers = fixed_lanes_have_one_answer_;
-    const u32 wrong_bits = bits_unlike_the_answers(seen, only_answers);
-    return only_answers && wrong_bits == 0;
-  }
-
-  // Clears `only_answers` if a lane has other right results too.
-  CONVCHECK_TARGET u32 bits_unlike_the_answers(const Observation& seen, bool& only_answers) const {
     u32 want[Call::dst_words];
     CONVCHECK_UNROLL
     for (int i = 0; i < Call::dst_words; ++i) want[i] = fixed_answers_[i];
+    bool only_answers = fixed_lanes_have_one_answer_;
     u32 lane_mask[Call::dst_words] = {};
     CONVCHECK_UNROLL
     for (int lane = 0; lane < lanes; ++lane) {
@@ -229,7 +203,28 @@ class Sweeper {
     u32 wrong_bits = 0;
     CONVCHECK_UNROLL
     for (int i = 0; i < Call::dst_words; ++i) wrong_bits |= (seen.dst[i] ^ want[i]) & lane_mask[i];
-    return wrong_bits;
+    return only_answers && wrong_bits == 0;
+  }
+
+  CONVCHECK_TARGET Verdict compare_rest_with_answers() {
+    bool one_answer_each = true;
+    bool holds = true;
+    u32 calls = 0;
+    runner_.fence();
+    for (u32 step = 1; step < span_length; ++step, ++calls) {
+      Observation seen;
+      runner_.template observe<false, false>(step, seen);
+      CONVCHECK_UNROLL
+      for (int lane = 0; lane < lanes; ++lane) {
+        if (!is_fixed(lane)) one_answer_each &= answers_[seen.codes[lane]].is_only_answer != 0;
+      }
+      holds &= gave_the_answers(seen) & (seen.changed_operand_bits == 0);
+    }
+    runner_.fence();
+    if (!one_answer_each) return Verdict::not_tried;
+    if (!holds || runner_.guards_were_damaged()) return Verdict::flagged;
+    tally_.calls += calls;
+    return Verdict::holds;
   }
 
   // The careful loop's body.

@@ -196,9 +196,11 @@ def test_a_sweep_sees_a_wrong_or_unwritten_narrow_result(convcheck, to, element)
         copying("right", "dst[2] = src[2];"),
         copying("wrong", "dst[2] = src[2] ^ rare << (8 * sizeof dst[0] - 1);"),
         copying("unwritten", "if (!rare) dst[2] = src[2];"),
+        copying("overrun", "dst[2] = src[2]; if (rare) (&dst[0])[-1] ^= 1;"),
     ]
     run = Run(convcheck, cases, "--device", "cpu", "--inputs", "exhaustive")
-    assert [run[each["id"]]["mismatches"] for each in cases] == [0, 1, 1]
+    assert [run[each["id"]]["mismatches"] for each in cases] == [0, 1, 1, 0]
+    assert run["overrun"]["overruns"] == 1
 
 
 def test_both_devices_give_one_digest(convcheck, gpu):
