@@ -142,12 +142,7 @@ double check_blocks(const Case& subject_case, InputLevel level, const Station& s
   const bool has_had_all =
       !rule.quantises && !has_tensor_scale(rule.format) && level != InputLevel::witnesses;
   row.coverage = has_had_all ? Coverage::exhaustive : Coverage::sampled;
-  row.inputs = judgement.calls;
-  row.mismatches = judgement.mismatches;
-  row.clobbers = judgement.clobbers;
-  row.overruns = judgement.overruns;
-  row.digest = judgement.digest;
-  row.findings = std::move(judgement.findings);
+  enter_in_row(judgement, row);
   row.status = row.findings.empty() ? Status::pass : Status::fail;
   row.diagnosis = diagnose_blocks(rule, evidence, row.findings);
   return sweep_time.count();

@@ -155,6 +155,15 @@ void judge_side_effects(const Contract& contract, const u32* operands, const u32
   }
 }
 
+void enter_in_row(const Judgement& judgement, Row& row) {
+  row.inputs = judgement.calls;
+  row.mismatches = judgement.mismatches;
+  row.clobbers = judgement.clobbers;
+  row.overruns = judgement.overruns;
+  row.digest = judgement.digest;
+  row.findings = judgement.findings;
+}
+
 void judge(const Calls& calls, size_t first, std::span<const u32> records, Judgement& judgement) {
   const Contract& contract = calls.contract();
   const auto record_size = static_cast<size_t>(record_words(contract));

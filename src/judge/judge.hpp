@@ -29,6 +29,9 @@ struct Judgement {
   std::vector<WordChanges> changes;
 };
 
+// Sets the row's counts, digest and findings.
+void enter_in_row(const Judgement& judgement, Row& row);
+
 // Adds the verdict on calls from `first` on, given their records as `apply` leaves them.
 void judge(const Calls& calls, size_t first, std::span<const u32> records, Judgement& judgement);
 

@@ -154,16 +154,11 @@ Row check_row(const Job& job, LoadedSubject& subject) {
   const Case& subject_case = *job.subject_case;
   const Contract& contract = subject_case.contract;
   const DirectedCalls directed = directed_calls(subject_case, job.level);
-  Judgement judgement = subject.check(directed.calls);
+  const Judgement judgement = subject.check(directed.calls);
 
   Row row = job.row;
-  row.inputs = judgement.calls;
+  enter_in_row(judgement, row);
   row.excluded = directed.excluded;
-  row.mismatches = judgement.mismatches;
-  row.clobbers = judgement.clobbers;
-  row.overruns = judgement.overruns;
-  row.digest = judgement.digest;
-  row.findings = std::move(judgement.findings);
   row.coverage = directed.complete ? Coverage::exhaustive : Coverage::sampled;
   if (judgement.judged == 0 && row.findings.empty()) {
     row.reason = Reason::no_inputs;
