@@ -201,6 +201,11 @@ def test_a_sweep_sees_a_wrong_or_unwritten_narrow_result(convcheck, to, element)
     run = Run(convcheck, cases, "--device", "cpu", "--inputs", "exhaustive")
     assert [run[each["id"]]["mismatches"] for each in cases] == [0, 1, 1, 0]
     assert run["overrun"]["overruns"] == 1
+    assert list(map(run.outcomes().get, ["wrong", "unwritten", "overrun"])) == [
+        "value",
+        "value",
+        "overrun",
+    ]
 
 
 def test_both_devices_give_one_digest(convcheck, gpu):
