@@ -110,7 +110,7 @@ class Sweeper {
     }
     // A GPU needs no such loop: guards that nothing writes cost nothing there.
     if constexpr (shortcuts.answers && on_host && !has_domain) {
-      if (fixed_lanes_have_one_answer_) return compare_rest_with_answers();
+      if (span_has_only_answers()) return compare_rest_with_answers();
     }
     return Verdict::not_tried;
   }
@@ -206,22 +206,27 @@ class Sweeper {
     return only_answers && wrong_bits == 0;
   }
 
+  // Asked before the subject runs, so that no result of its is ever set aside unjudged.
+  CONVCHECK_TARGET bool span_has_only_answers() const {
+    for (int lane = 0; lane < lanes && !is_fixed(lane); ++lane) {
+      for (u32 step = 1; step < span_length; ++step) {
+        const Word code = lane_code(Subject::contract(), runner_.run_of(lane), lane, step);
+        if (answers_[code].is_only_answer == 0) return false;
+      }
+    }
+    return fixed_lanes_have_one_answer_;
+  }
+
   CONVCHECK_TARGET Verdict compare_rest_with_answers() {
-    bool one_answer_each = true;
     bool holds = true;
     u32 calls = 0;
     runner_.fence();
     for (u32 step = 1; step < span_length; ++step, ++calls) {
       Observation seen;
       runner_.template observe<false, false>(step, seen);
-      CONVCHECK_UNROLL
-      for (int lane = 0; lane < lanes; ++lane) {
-        if (!is_fixed(lane)) one_answer_each &= answers_[seen.codes[lane]].is_only_answer != 0;
-      }
       holds &= gave_the_answers(seen) & (seen.changed_operand_bits == 0);
     }
     runner_.fence();
-    if (!one_answer_each) return Verdict::not_tried;
     if (!holds || runner_.guards_were_damaged()) return Verdict::flagged;
     tally_.calls += calls;
     return Verdict::holds;

@@ -222,6 +222,14 @@ def test_a_flag_that_does_not_reproduce_is_a_failure(convcheck):
     assert run.outcomes() == {"flaky": "checker"}
 
 
+@pytest.mark.parametrize("lane", ["u8", "e5m2"], ids=["one answer", "with NaNs"])
+def test_a_fault_that_shows_once_in_a_whole_register_is_a_failure(convcheck, lane):
+    once = "static int seen; dst[0] = src[0]; if (src[0] == 0x123456 && seen++ == 0) dst[0] ^= 1;"
+    flaky = case("flaky", f"{lane}>{lane}", once, lanes=3)
+    run = Run(convcheck, [flaky], "--device", "cpu", "--inputs", "exhaustive")
+    assert run.outcomes() == {"flaky": "checker"}
+
+
 def test_a_fault_in_constant_folding_is_found_and_named(convcheck):
     folded = truncation(
         "folded", "if (__builtin_constant_p(src[0]) && src[0] == 0x3f800000) dst[0] = 0;"
