@@ -81,7 +81,7 @@ TEST_CASE("stochastic rounding moves away from zero when the random bits carry")
 TEST_CASE("a batch of any length gives the scalar results and writes nothing beyond them") {
   for (const Conversion& conversion :
        {Conversion{f16, 1, {{e4m3}}}, Conversion{f16, 2, {{f64}, {e5m2}}}}) {
-    for (const std::size_t count : {0, 1, 8, 15, 16, 17, 1023, 1024, 1025, 3001}) {
+    for (const std::size_t count : {0, 1, 7, 8, 9, 15, 16, 17, 1023, 1024, 1025, 3001}) {
       std::vector<std::uint16_t> codes(count);
       std::vector<std::uint8_t> wanted(count + 1, 0xa5);
       for (std::size_t i = 0; i < count; ++i) {
