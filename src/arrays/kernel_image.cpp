@@ -14,6 +14,7 @@
 #include "support/files.hpp"
 #include "support/process.hpp"
 #include "support/resources.hpp"
+#include "support/utf8.hpp"
 
 namespace convcheck {
 namespace {
@@ -178,8 +179,7 @@ KernelImage build_kernel(const Subject& subject, const Target& target, const Too
                 {is_built_in(kernel) ? Builder::nvrtc : Builder::nvcc, Artifact::ptx, target.arch},
                 toolchain, scratch);
   }
-  if (constexpr std::string_view mark = "\xef\xbb\xbf"; image.code.starts_with(mark))
-    image.code.erase(0, mark.size());
+  image.code.erase(0, byte_order_mark_size(image.code));
   const Signatures kernels =
       image.is_ptx ? ptx_signatures(image.code) : cubin_signatures(image.code);
   image.entry = find_entry(

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "support/utf8.hpp"
+
 namespace convcheck {
 namespace {
 
@@ -45,8 +47,7 @@ std::filesystem::path add_module(std::filesystem::path folder, std::string_view 
 }  // namespace
 
 std::vector<std::string> imported_paths(std::string_view source) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (source.starts_with(byte_order_mark)) source.remove_prefix(byte_order_mark.size());
+  source.remove_prefix(byte_order_mark_size(source));
   std::vector<std::string> paths;
   while (!source.empty()) {
     const std::vector<std::string_view> names = take_statement(source);

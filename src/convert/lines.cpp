@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "support/error.hpp"
+#include "support/utf8.hpp"
 
 namespace convcheck {
 namespace {
@@ -65,8 +66,7 @@ class LineAnswerer {
 
  private:
   void answer_line(std::string_view line) {
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-    if (line_ == 1 && line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+    if (line_ == 1) line.remove_prefix(byte_order_mark_size(line));
     words_.clear();
     append_words(calculator_, line, words_);
     if (words_.empty()) return;

@@ -186,8 +186,7 @@ void write_json_string(std::string_view text, std::string& out) {
 }
 
 void read_json(std::string text, std::string_view source, JsonSlot root) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  text.erase(0, byte_order_mark_size(text));
   // Parsing in place overwrites the text, so its lines are found first.
   std::vector<size_t> line_starts{0};
   while (const size_t next = text.find('\n', line_starts.back()) + 1) line_starts.push_back(next);

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/files.hpp"
+#include "support/utf8.hpp"
 
 namespace convcheck {
 namespace {
@@ -183,7 +184,7 @@ JsonDocument::JsonDocument(const std::string& path)
 
 JsonDocument::JsonDocument(std::string name, std::string text)
     : name_(std::move(name)), text_(std::move(text)) {
-  line_starts_.push_back(text_.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  line_starts_.push_back(static_cast<std::uint32_t>(byte_order_mark_size(text_)));
   for (size_t end = text_.find('\n'); end != std::string::npos; end = text_.find('\n', end + 1)) {
     line_starts_.push_back(static_cast<std::uint32_t>(end + 1));
   }

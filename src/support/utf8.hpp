@@ -10,4 +10,10 @@ std::string as_utf8(std::string_view text);
 
 bool is_utf8(std::string_view text);
 
+// The length of the byte order mark that the text starts with; zero if it has none.
+constexpr size_t byte_order_mark_size(std::string_view text) {
+  constexpr std::string_view mark = "\xef\xbb\xbf";
+  return text.starts_with(mark) ? mark.size() : 0;
+}
+
 }  // namespace convcheck
