@@ -150,7 +150,7 @@ CONVCHECK_INLINE constexpr bool is_determined(const Contract& contract,
           !is_free_zero(contract, expected.code));
 }
 
-template <class Word>
+template <bool MayFreeZeros = true, class Word>
 CONVCHECK_INLINE constexpr bool accepts(const Contract& contract, const Expected<Word>& expected,
                                         Word got) {
   if (expected.demand == Demand::nothing || got == expected.code || got == expected.other) {
@@ -158,8 +158,10 @@ CONVCHECK_INLINE constexpr bool accepts(const Contract& contract, const Expected
   }
   const Format& to = target(contract.conversion);
   if (expected.demand != Demand::value) return false;
-  if (is_free_zero(contract, got)) {
-    return is_free_zero(contract, expected.code) || is_free_zero(contract, expected.other);
+  if constexpr (MayFreeZeros) {
+    if (is_free_zero(contract, got)) {
+      return is_free_zero(contract, expected.code) || is_free_zero(contract, expected.other);
+    }
   }
   return is_nan(to, got) && (is_nan(to, expected.code) || is_nan(to, expected.other));
 }

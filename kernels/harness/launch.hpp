@@ -15,6 +15,14 @@ struct SpanArrays {
   const u32* sources_after = nullptr;  // As the subject reports them, or else `sources`.
 };
 
+// What a `sweep` entry point does. One kernel compiles sooner than three, and the audit then
+// questions the very code that the check calls.
+enum class SweepTask {
+  check,
+  emit,  // Converts again and leaves each call's `dst`, for a failing row's examiner.
+  audit,
+};
+
 struct Launch {
   const u32* in = nullptr;
   u32* out = nullptr;   // Zeroed beforehand.
@@ -25,6 +33,7 @@ struct Launch {
   // checker's copy.
   u64 subject_zero = 0;
   u32 checker_zero = 0;
+  SweepTask task = SweepTask::check;
   SpanArrays arrays;
 };
 
@@ -37,6 +46,11 @@ CONVCHECK_INLINE constexpr int guarded_words(int words) {
 // A call's operands are `src`, then `rbits`, then the run-time operands.
 CONVCHECK_INLINE constexpr int operand_words(const Contract& contract) {
   return contract.src_words + contract.random_words + run_time_words(contract);
+}
+
+// Whether its calls have no random bits and no run-time operands.
+CONVCHECK_INLINE constexpr bool takes_source_alone(const Contract& contract) {
+  return operand_words(contract) == contract.src_words;
 }
 
 CONVCHECK_INLINE constexpr u32 random_word(const Contract& contract, const u32* operands,
@@ -53,7 +67,7 @@ CONVCHECK_INLINE constexpr int record_words(const Contract& contract) {
   return contract.dst_words + operand_words(contract) + 1;
 }
 
-// `audit` shows what the sweep's oracle expects of one lane of each call.
+// An audit shows what the sweep's oracle expects of one lane of each call.
 inline constexpr int audit_words = 5;
 
 CONVCHECK_INLINE constexpr int audited_lane(const Contract& contract, const u32* operands) {
@@ -68,12 +82,18 @@ CONVCHECK_INLINE constexpr void write_audit(const Expected<Word>& expected, u32*
   words[4] = static_cast<u32>(expected.demand);
 }
 
-// A sweep of a whole register takes one of these for each setting and source code. They come
-// from the CPU's oracle, and save the sweep from asking its own about each lane of each call.
+// What is expected where there are no random bits. A sweep of a whole register has no oracle of
+// its own, and takes one of these from the CPU's for each setting and source code.
 struct alignas(16) Answer {
   u64 code = 0;
-  u32 is_only_answer = 0;  // If not, the sweep asks after all.
+  u32 is_only_answer = 0;
+  Demand demand = Demand::value;
 };
+
+template <class Word>
+CONVCHECK_INLINE constexpr Expected<Word> expected_by(const Answer& answer) {
+  return {static_cast<Word>(answer.code), static_cast<Word>(answer.code), answer.demand};
+}
 
 // How often a sweep saw one kind of fault, and the first and last call, by index, that showed it.
 // Both are stored so that zero means none, and a maximum merges them.

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "harness/spans.hpp"
-#include "harness/target.hpp"
+#include "harness/sweep_oracle.hpp"
 
 namespace convcheck {
 
@@ -48,9 +48,10 @@ CONVCHECK_INLINE constexpr Shortcuts shortcuts_for(const Contract& contract) {
 // What is known of one lane's results from position 1 on.
 template <class Word>
 struct Course {
-  bool straight = false;  // They are first_result + (position - 1) * result_step.
+  bool steady = false;    // All have the first's ruling.
+  bool straight = false;  // They are the first's, plus result_step for each position.
   bool level = false;     // The inputs are `first`, plus significand_step for each position.
-  Word first_result = 0;
+  Ruling<Word> first_ruling;
   Word result_step = 0;
   Exact<Word> first;
   Word significand_step = 0;
@@ -65,38 +66,44 @@ CONVCHECK_TARGET bool same_number(const Exact<Word>& a, const Exact<Word>& b) {
              shift_left(b.significand, top - b.leading_bit);
 }
 
-// `Oracle` has ask_oracle(lane, code, random, operands).
-template <class Subject, class Oracle, class Word>
+template <class Subject, class Word>
 CONVCHECK_TARGET Course<Word> survey_run(const Run<Word>& run, int lane, Operands operands) {
   constexpr const Contract& contract = Subject::contract();
   constexpr Shortcuts shortcuts = shortcuts_for(contract);
   const Format& from = contract.conversion.from;
   const Word first_code = code_at(run, 1);
   const Word last_code = code_at(run, span_length - 1);
-  const Exact<Word> first = decode(from, first_code);
-  const Exact<Word> last = decode(from, last_code);
-  if (first.infinite || first.nan || last.infinite || last.nan) return {};
   if constexpr (contract.domain.bounded) {
     if (!in_domain(contract, first_code) || !in_domain(contract, last_code)) return {};
   }
-  const Expected<Word> at_first = Oracle::ask_oracle(lane, first_code, 0, operands);
-  const Expected<Word> at_last = Oracle::ask_oracle(lane, last_code, 0, operands);
-  if (!is_determined(contract, at_first) || !is_determined(contract, at_last)) return {};
+  Course<Word> course;
+  course.first_ruling = ask_oracle<Subject>(lane, first_code, 0, operands);
+  const Ruling<Word> last_ruling = ask_oracle<Subject>(lane, last_code, 0, operands);
+  const Expected<Word>& at_first = course.first_ruling.expected;
+  const Expected<Word>& at_last = last_ruling.expected;
+  // Between two NaNs lie only NaNs, which the oracle does not tell apart.
+  course.steady = shortcuts.steady && is_nan(from, first_code) == is_nan(from, last_code) &&
+                  at_first.code == at_last.code && at_first.demand == at_last.demand;
+  if (!course.first_ruling.is_determined || !last_ruling.is_determined) return course;
+  course.straight = course.steady;
 
-  const Word unit = Word{1} << run.shift;
-  Course<Word> course{shortcuts.steady && at_first.code == at_last.code,
-                      first.exponent == last.exponent && first.leading_bit == last.leading_bit,
-                      at_first.code,
-                      0,
-                      first,
-                      last.significand > first.significand ? unit : 0 - unit};
-  if constexpr (shortcuts.exact) {
-    const Format& to = target(contract.conversion);
-    if (course.level && same_number(first, decode(to, at_first.code)) &&
-        same_number(last, decode(to, at_last.code))) {
-      const Word second_result = Oracle::ask_oracle(lane, code_at(run, 2), 0, operands).code;
-      course.straight = same_number(decode(from, code_at(run, 2)), decode(to, second_result));
-      course.result_step = second_result - at_first.code;
+  if constexpr (shortcuts.exact || shortcuts.level) {
+    const Exact<Word> first = decode(from, first_code);
+    const Exact<Word> last = decode(from, last_code);
+    if (first.infinite || first.nan || last.infinite || last.nan) return course;
+    const Word unit = Word{1} << run.shift;
+    course.level = first.exponent == last.exponent && first.leading_bit == last.leading_bit;
+    course.first = first;
+    course.significand_step = last.significand > first.significand ? unit : 0 - unit;
+    if constexpr (shortcuts.exact) {
+      const Format& to = target(contract.conversion);
+      if (course.level && same_number(first, decode(to, at_first.code)) &&
+          same_number(last, decode(to, at_last.code))) {
+        const Word second_code = code_at(run, 2);
+        const Word second = ask_oracle<Subject>(lane, second_code, 0, operands).expected.code;
+        course.straight = same_number(decode(from, second_code), decode(to, second));
+        course.result_step = second - at_first.code;
+      }
     }
   }
   return course;
@@ -105,7 +112,7 @@ CONVCHECK_TARGET Course<Word> survey_run(const Run<Word>& run, int lane, Operand
 template <class Subject, bool Straight, class Word>
 CONVCHECK_TARGET Word result_along(const Course<Word>& course, Word code, u32 position) {
   if constexpr (Straight) {
-    return course.first_result + (position - 1) * course.result_step;
+    return course.first_ruling.expected.code + (position - 1) * course.result_step;
   } else {
     constexpr const Conversion& conversion = Subject::contract().conversion;
     Exact<Word> value = course.first;

@@ -72,6 +72,11 @@ class SpanInArrays {
                                            operands + contract.src_words);
   }
 
+  template <int Bits>
+  CONVCHECK_TARGET void store_result(u32 step, const u32* dst) const {
+    store_call<Bits>(arrays_.results, place(step), dst);
+  }
+
   // Reads the call's result, and returns the bits in which its operands are no longer these.
   template <class Subject>
   CONVCHECK_TARGET u32 load(u32 step, const u32* operands, u32* dst) const {

@@ -26,7 +26,8 @@ class SpanRunner {
         poison_(span % 2 == 0 ? launch.poison : ~launch.poison) {
     CONVCHECK_UNROLL
     for (int lane = 0; lane < lanes; ++lane) {
-      runs_[lane] = lane_run<Word>(Subject::contract(), span + launch.checker_zero, lane);
+      runs_[lane] =
+          lane_run<Word, is_directed>(Subject::contract(), span + launch.checker_zero, lane);
       subject_runs_[lane] = runs_[lane];
       subject_runs_[lane].base ^= static_cast<Word>(launch.subject_zero);
     }
@@ -64,6 +65,10 @@ class SpanRunner {
     arrays_.store<Subject>(step, operands);
   }
 
+  CONVCHECK_TARGET void store_result(u32 step, const Observation& seen) const {
+    arrays_.store_result<32 * Call::dst_words>(step, seen.dst);
+  }
+
   CONVCHECK_TARGET void fence() { frame_.fence(dst_); }
 
   // Since the last time it was asked.
@@ -74,6 +79,10 @@ class SpanRunner {
   }
 
  private:
+  static constexpr bool is_directed = sweep_kind(Subject::contract()) == SweepKind::directed;
+  static constexpr bool needs_noise =
+      Call::random_words != 0 || Subject::contract().junk_between_lanes;
+
   template <bool MindDomain, bool Fenced>
   CONVCHECK_TARGET void call_subject(u32 step, Observation& seen) {
     Word subject_codes[lanes];
@@ -98,15 +107,14 @@ class SpanRunner {
     CONVCHECK_UNROLL
     for (int lane = 0; lane < lanes; ++lane) {
       // Said again, because a host compiler forgets it at a barrier.
-      constexpr bool shifts = sweep_kind(Subject::contract()) == SweepKind::directed;
-      const Run<Word> run{runs[lane].base, shifts ? runs[lane].shift : 0};
+      const Run<Word> run{runs[lane].base, is_directed ? runs[lane].shift : 0};
       codes[lane] = lane_code(Subject::contract(), run, lane, step);
     }
     if constexpr (MindDomain) {
       if (!keep_to_domain(Subject::contract(), codes)) return false;
     }
-    pack_operands(Subject::contract(), codes, call_seed(Subject::contract(), span_, step),
-                  operands);
+    pack_operands<needs_noise>(Subject::contract(), codes,
+                               call_seed(Subject::contract(), span_, step), operands);
     return true;
   }
 

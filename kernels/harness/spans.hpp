@@ -153,7 +153,7 @@ CONVCHECK_INLINE constexpr Run<u64> directed_run(const Conversion& conversion, u
 }
 
 // For a whole register, lane 0's run is that of all lanes together.
-template <class Word>
+template <class Word, bool MayBeDirected = true>
 CONVCHECK_INLINE constexpr Run<Word> lane_run(const Contract& contract, u32 span, int lane) {
   const u32 spans = spans_of_a_setting(contract);
   if (setting_count(contract) > 1) span %= spans;
@@ -163,11 +163,13 @@ CONVCHECK_INLINE constexpr Run<Word> lane_run(const Contract& contract, u32 span
     return {static_cast<Word>(rotated) << span_bits, 0};
   }
   const u32 own_span = (span + static_cast<u32>(lane) * 0x00278dddU) % spans;
-  if (sweep_kind(contract) == SweepKind::each_lane) {
-    return {static_cast<Word>(own_span) << span_bits, 0};
+  if constexpr (MayBeDirected) {
+    if (sweep_kind(contract) == SweepKind::directed) {
+      const Run<u64> run = directed_run(contract.conversion, own_span);
+      return {static_cast<Word>(run.base), run.shift};
+    }
   }
-  const Run<u64> run = directed_run(contract.conversion, own_span);
-  return {static_cast<Word>(run.base), run.shift};
+  return {static_cast<Word>(own_span) << span_bits, 0};
 }
 
 template <class Word>
@@ -206,15 +208,18 @@ CONVCHECK_INLINE constexpr bool keep_to_domain(const Contract& contract, Word* c
 }
 
 // `seed` decides the junk between lanes and the random bits. Run-time operands are not written.
-template <class Word>
+template <bool MayNeedNoise = true, class Word>
 CONVCHECK_INLINE constexpr void pack_operands(const Contract& contract, const Word* codes, u64 seed,
                                               u32* operands) {
   CONVCHECK_UNROLL
   for (int i = 0; i < contract.src_words + contract.random_words; ++i) {
-    const u32 noise = static_cast<u32>(mix(seed << 8 | static_cast<u32>(i + 1)));
-    operands[i] = i >= contract.src_words       ? noise & usable_random_bits(contract)
-                  : contract.junk_between_lanes ? noise
-                                                : 0;
+    operands[i] = 0;
+    if constexpr (MayNeedNoise) {
+      const bool is_random = i >= contract.src_words;
+      if (!is_random && !contract.junk_between_lanes) continue;
+      operands[i] = static_cast<u32>(mix(seed << 8 | static_cast<u32>(i + 1)));
+      if (is_random) operands[i] &= usable_random_bits(contract);
+    }
   }
   CONVCHECK_UNROLL
   for (int lane = 0; lane < contract.lane_count; ++lane) {

@@ -10,29 +10,12 @@
 
 namespace convcheck {
 
-template <bool Narrow>
-struct WordChoice {
-  using Type = u64;
-};
-
-template <>
-struct WordChoice<true> {
-  using Type = u32;
-};
-
 template <class Subject>
 class Sweeper {
  public:
-  using Word = typename WordChoice<fits_32_bits(Subject::contract().conversion)>::Type;
-
-  // The sweep's own copy of the oracle.
-  static CONVCHECK_OUT_OF_LINE Expected<Word> ask_oracle(int lane, Word code, u32 random,
-                                                         Operands operands) {
-    return ask_oracle_inline(lane, code, random, operands);
-  }
-
   CONVCHECK_TARGET Sweeper(const Launch& launch, u32 span, Tally& tally)
       : runner_(launch, span),
+        emits_(!works_on_arrays<Subject> && launch.task == SweepTask::emit),
         answers_(reinterpret_cast<const Answer*>(launch.in)),
         first_index_(u64{span} << span_bits),
         tally_(tally) {}
@@ -50,7 +33,7 @@ class Sweeper {
       look_up_fixed_lanes();
     }
     // Position 0 is where ties and exact values lie, so the fast loops leave it to the careful one.
-    const Verdict rest = check_rest_fast();
+    const Verdict rest = emits_ ? Verdict::not_tried : check_rest_fast();
     const u64 faults_before = fault_count();
     const u32 end = rest == Verdict::holds ? 1 : span_length;
     for (u32 step = 0; step < end; ++step) check_call(step);
@@ -60,6 +43,7 @@ class Sweeper {
 
  private:
   using Call = Frame<Subject>;
+  using Word = SweepWord<Subject>;
   using Observation = typename SpanRunner<Subject, Word>::Observation;
   enum class Verdict { not_tried, holds, flagged };
 
@@ -67,16 +51,10 @@ class Sweeper {
   static constexpr int result_bits = width(target(Subject::contract().conversion));
   static constexpr bool has_domain = Subject::contract().domain.bounded;
   static constexpr Shortcuts shortcuts = shortcuts_for(Subject::contract());
+  static constexpr bool surveys = shortcuts.steady || shortcuts.exact || shortcuts.level;
   // A fast loop runs 3 * 11 * 31 times. One that reads memory needs many loads under way.
   static constexpr int hot_unroll = works_on_arrays<Subject> && lanes == 1 ? 11 : 3;
   static constexpr int lane_bits = width(Subject::contract().conversion.from);
-
-  static CONVCHECK_TARGET Expected<Word> ask_oracle_inline(int lane, Word code, u32 random,
-                                                           Operands operands) {
-    return expect<Word, (Subject::contract().conversion.step_count > 1), (Call::random_words > 0),
-                  adjusts(Subject::contract().adjustment)>(Subject::contract(), lane, code, random,
-                                                           operands);
-  }
 
   CONVCHECK_TARGET u64 fault_count() const {
     return tally_.mismatches.count + tally_.clobbers.count + tally_.overruns.count;
@@ -92,20 +70,18 @@ class Sweeper {
   }
 
   CONVCHECK_TARGET Verdict check_rest_fast() {
-    if constexpr (shortcuts.steady || shortcuts.exact || shortcuts.level) {
-      Course<Word> courses[lanes];
+    if constexpr (surveys) {
       bool straight = true;
       bool level = true;
       CONVCHECK_UNROLL
       for (int lane = 0; lane < lanes; ++lane) {
-        courses[lane] =
-            survey_run<Subject, Sweeper>(runner_.run_of(lane), lane, runner_.operands());
-        straight = straight && courses[lane].straight;
-        level = level && courses[lane].level;
+        courses_[lane] = survey_run<Subject>(runner_.run_of(lane), lane, runner_.operands());
+        straight = straight && courses_[lane].straight;
+        level = level && courses_[lane].level;
       }
-      if (straight) return compare_rest<true>(courses);
+      if (straight) return compare_rest<true>();
       if constexpr (shortcuts.level) {
-        if (level) return compare_rest<false>(courses);
+        if (level) return compare_rest<false>();
       }
     }
     // A GPU needs no such loop: guards that nothing writes cost nothing there.
@@ -123,7 +99,7 @@ class Sweeper {
 
   // The fast loops. The subject converts every input; only the oracle saves work.
   template <bool Straight, u32 First, u32 End>
-  CONVCHECK_TARGET void compare_steps(const Course<Word>* courses, Differences& sum) {
+  CONVCHECK_TARGET void compare_steps(Differences& sum) {
     u32 step = First;
     CONVCHECK_UNROLL_HOT
     for (; step < End; ++step) {
@@ -133,7 +109,7 @@ class Sweeper {
       u32 want[Call::dst_words] = {};
       CONVCHECK_UNROLL
       for (int lane = 0; lane < lanes; ++lane) {
-        const Word result = result_along<Subject, Straight>(courses[lane], seen.codes[lane],
+        const Word result = result_along<Subject, Straight>(courses_[lane], seen.codes[lane],
                                                             lane_position(lane, step));
         write_field(want, Subject::contract().lanes[lane].dst_at, result_bits, result);
       }
@@ -144,16 +120,16 @@ class Sweeper {
   }
 
   template <bool Straight>
-  CONVCHECK_TARGET Verdict compare_rest(const Course<Word>* courses) {
+  CONVCHECK_TARGET Verdict compare_rest() {
     Differences sum;
     if constexpr (on_host) {
       // At -O2, GCC vectorises only a loop of round length.
       runner_.fence();
-      compare_steps<Straight, 1, 16>(courses, sum);
-      compare_steps<Straight, 16, span_length>(courses, sum);
+      compare_steps<Straight, 1, 16>(sum);
+      compare_steps<Straight, 16, span_length>(sum);
       runner_.fence();
     } else {
-      compare_steps<Straight, 1, span_length>(courses, sum);
+      compare_steps<Straight, 1, span_length>(sum);
     }
     bool flagged = runner_.guards_were_damaged() || sum.changed_bits != 0;
     CONVCHECK_UNROLL
@@ -240,36 +216,52 @@ class Sweeper {
       return;
     }
     ++tally_.calls;
+    if (emits_) return runner_.store_result(step, seen);
     bool plainly_right = false;
     if constexpr (shortcuts.answers) plainly_right = gave_the_answers(seen);
-    if (!plainly_right && has_wrong_lane(seen)) note(tally_.mismatches, first_index_ | step);
+    if (!plainly_right && has_wrong_lane(step, seen)) note(tally_.mismatches, first_index_ | step);
     if (seen.changed_operand_bits != 0) note(tally_.clobbers, first_index_ | step);
     if (runner_.guards_were_damaged()) note(tally_.overruns, first_index_ | step);
   }
 
+  CONVCHECK_TARGET Ruling<Word> ruling_on(u32 step, int lane, const Observation& seen) const {
+    const Word code = seen.codes[lane];
+    if constexpr (shortcuts.answers) {
+      const Answer answer = answers_[code];
+      return {expected_by<Word>(answer), answer.is_only_answer != 0};
+    } else if constexpr (surveys) {
+      if (step != 0 && courses_[lane].steady) return courses_[lane].first_ruling;
+      return ask_oracle<Subject>(lane, code, 0, runner_.operands());
+    } else {
+      const u32 random = random_word(Subject::contract(), seen.operands, lane);
+      // With no fast loop this is the hot one, and worth a few inlined copies.
+      if constexpr (lanes <= 8) {
+        return ask_oracle_inline<Subject>(lane, code, random, runner_.operands());
+      } else {
+        return ask_oracle<Subject>(lane, code, random, runner_.operands());
+      }
+    }
+  }
+
   // Also adds wrong and unjudged results to the digest.
-  CONVCHECK_TARGET bool has_wrong_lane(const Observation& seen) {
+  CONVCHECK_TARGET bool has_wrong_lane(u32 step, const Observation& seen) {
     bool wrong = false;
     CONVCHECK_UNROLL
     for (int lane = 0; lane < lanes; ++lane) {
-      const u32 random = random_word(Subject::contract(), seen.operands, lane);
-      Expected<Word> expected;
-      // Dozens of inlined copies would take longer to compile than to run.
-      if constexpr (lanes > 8) {
-        expected = ask_oracle(lane, seen.codes[lane], random, runner_.operands());
-      } else {
-        expected = ask_oracle_inline(lane, seen.codes[lane], random, runner_.operands());
-      }
+      const Ruling<Word> ruling = ruling_on(step, lane, seen);
       const Word got = result_of(seen.dst, lane);
-      if (got == expected.code && is_determined(Subject::contract(), expected)) continue;
+      if (got == ruling.expected.code && ruling.is_determined) continue;
       tally_.digest += digest_term(seen.codes[lane], lane, got);
-      wrong = wrong || !accepts(Subject::contract(), expected, got);
+      wrong = wrong || !accepts<Subject::contract().free_zero_sign>(Subject::contract(),
+                                                                    ruling.expected, got);
     }
     return wrong;
   }
 
   SpanRunner<Subject, Word> runner_;
+  bool emits_;
   const Answer* answers_;
+  Course<Word> courses_[lanes];
   u32 fixed_answers_[Call::dst_words] = {};
   bool fixed_lanes_have_one_answer_ = true;
   u64 first_index_;
@@ -278,46 +270,14 @@ class Sweeper {
 
 template <class Subject>
 CONVCHECK_SWEEPING void sweep(const Launch& launch, u32 thread, u32 threads) {
+  if constexpr (!sweep_takes_answers(Subject::contract())) {
+    if (launch.task == SweepTask::audit) return audit<Subject>(launch, thread, threads);
+  }
   Tally own;
   for (u32 span = thread; span < launch.count; span += threads) {
     Sweeper<Subject>(launch, launch.arrays.first_span + span, own).check_span();
   }
   publish(reinterpret_cast<Tally*>(launch.out)[thread / 32 % tally_slots], own);
-}
-
-// Converts a range of spans again and leaves each call's `dst`, for a failing row's examiner.
-template <class Subject>
-CONVCHECK_SWEEPING void emit(const Launch& launch, u32 thread, u32 threads) {
-  using Runner = SpanRunner<Subject, typename Sweeper<Subject>::Word>;
-  constexpr int dst_words = Subject::contract().dst_words;
-  for (u32 span = thread; span < launch.count; span += threads) {
-    Runner runner(launch, launch.arrays.first_span + span);
-    CONVCHECK_ROLLED
-    for (u32 step = 0; step < span_length; ++step) {
-      typename Runner::Observation seen;
-      if (!runner.template observe<Subject::contract().domain.bounded>(step, seen)) continue;
-      const u64 place = call_place(module_is_for_gpu, launch.count, span, step);
-      CONVCHECK_UNROLL
-      for (int i = 0; i < dst_words; ++i)
-        launch.arrays.results[place * dst_words + i] = seen.dst[i];
-    }
-  }
-}
-
-template <class Subject>
-CONVCHECK_TARGET void audit(const Launch& launch, u32 thread, u32 threads) {
-  using Word = typename Sweeper<Subject>::Word;
-  constexpr const Contract& contract = Subject::contract();
-  for (u32 call = thread; call < launch.count; call += threads) {
-    const u32* operands = launch.in + u64{call} * operand_words(contract);
-    const int lane = audited_lane(contract, operands);
-    const u64 code =
-        read_field(operands, contract.lanes[lane].src_at, width(contract.conversion.from));
-    write_audit(Sweeper<Subject>::ask_oracle(lane, static_cast<Word>(code),
-                                             random_word(contract, operands, lane),
-                                             read_operands(contract, operands)),
-                launch.out + u64{call} * audit_words);
-  }
 }
 
 }  // namespace convcheck

@@ -14,7 +14,7 @@ namespace convcheck {
 namespace {
 
 std::string_view entry_word(Entry entry) {
-  constexpr std::array names{"apply", "constants", "sweep", "audit", "emit", "fill", "probe"};
+  constexpr std::array names{"apply", "constants", "sweep", "audit", "fill", "probe"};
   return names.at(static_cast<size_t>(entry));
 }
 

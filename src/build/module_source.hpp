@@ -9,7 +9,8 @@
 namespace convcheck {
 
 // A module has entry points for each of its subjects, which are numbered from 0.
-enum class Entry { apply, constants, sweep, audit, emit, fill, probe };
+// Only blocks have an `audit` of their own; for the rest it is a SweepTask.
+enum class Entry { apply, constants, sweep, audit, fill, probe };
 
 std::string entry_name(Entry entry, size_t subject_number);
 

@@ -42,6 +42,7 @@ class CpuModule : public Module {
     // In the middle of a spare region, so that a write far past the guards harms nothing else.
     std::vector<Page> spare(3);
     Launch arguments{work.in.data(), work.out.data(), spare[1].words, work.count, poison};
+    arguments.task = work.task;
     arguments.arrays = work.arrays;
     const auto run = [&](u32 thread) {
       library_.call<void>(work.entry.c_str(), arguments, thread, threads);

@@ -69,6 +69,7 @@ class GpuModule : public Module {
                      space.room.with_room_for(size_t{blocks} * block_threads *
                                               static_cast<size_t>(work.room_words)),
                      work.count, poison};
+    arguments.task = work.task;
     arguments.arrays = work.arrays;
     void* parameters = &arguments;
 

@@ -41,6 +41,7 @@ struct Work {
   int room_words = 0;     // For each thread.
   bool is_sweep = false;  // Worth the whole device.
   SpanArrays arrays;      // Addresses in DeviceBuffers, passed on as they are.
+  SweepTask task = SweepTask::check;
 };
 
 class Module {

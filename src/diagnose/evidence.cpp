@@ -46,10 +46,6 @@ Stimulus stimulus_of(const Contract& contract, const u32* operands, int lane) {
           read_operands(contract, operands)};
 }
 
-bool takes_source_alone(const Contract& contract) {
-  return operand_words(contract) == contract.src_words;
-}
-
 void Evidence::add(const Evidence& more) {
   calls_.add_words(more.calls_.words(0, more.size()));
   results_.insert(results_.end(), more.results_.begin(), more.results_.end());

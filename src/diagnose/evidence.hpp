@@ -28,9 +28,6 @@ struct Stimulus {
 
 Stimulus stimulus_of(const Contract& contract, const u32* operands, int lane);
 
-// Whether its calls have no random bits and no run-time operands.
-bool takes_source_alone(const Contract& contract);
-
 class Evidence {
  public:
   Evidence(Calls calls, std::vector<u32> results)

@@ -1,6 +1,7 @@
 // The one judge: every finding about values, sources and guards comes from here.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -41,6 +42,10 @@ void judge_result(const Calls& calls, size_t call, const u32* dst, Judgement& ju
 // Clobbers and overruns alone, from the two records of one call.
 void judge_side_effects(const Contract& contract, const u32* operands, const u32* first_run,
                         Judgement& judgement);
+
+// Where an audit of the calls from `first` on departs from the CPU's oracle.
+std::optional<size_t> first_disputed_call(const Calls& calls, size_t first,
+                                          std::span<const u32> audit);
 
 u64 source_lane(const Contract& contract, const u32* operands, int lane);
 u64 result_lane(const Contract& contract, const u32* dst, int lane);

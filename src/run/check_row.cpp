@@ -78,16 +78,13 @@ void add_shape_faults(Judgement faults, Row& row) {
 }
 
 void audit_oracle(const Calls& calls, LoadedSubject& subject, Row& row) {
-  const Contract& contract = calls.contract();
-  const std::vector<u32> theirs = subject.audit(calls);
-  for (size_t call = 0; call < calls.size(); ++call) {
-    const u32* operands = calls.operands(call);
-    std::array<u32, audit_words> ours{};
-    write_audit(expected_lane(contract, operands, audited_lane(contract, operands)), ours.data());
-    if (!std::equal(ours.begin(), ours.end(), &theirs[call * audit_words])) {
-      return add_checker_finding(row, calls, call,
-                                 "the sweep's copy of the oracle disagrees with the CPU's");
-    }
+  std::optional<size_t> disputed;
+  subject.audit(calls, [&](size_t first, std::span<const u32> words) {
+    if (!disputed) disputed = first_disputed_call(calls, first, words);
+  });
+  if (disputed) {
+    add_checker_finding(row, calls, *disputed,
+                        "the sweep's copy of the oracle disagrees with the CPU's");
   }
 }
 
@@ -170,7 +167,7 @@ Row check_row(const Job& job, LoadedSubject& subject) {
   }
 
   if (is_swept(job)) {
-    audit_oracle(directed.calls, subject, row);
+    if (!sweep_takes_answers(contract)) audit_oracle(directed.calls, subject, row);
     check_sweep(contract, subject, row);
   }
   if (job.level != InputLevel::witnesses) {

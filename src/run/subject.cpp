@@ -12,24 +12,28 @@ constexpr size_t chunk_words = 1 << 21;
 
 Judgement LoadedSubject::check_sweep_call(const Calls& call, u64 /*index*/) { return check(call); }
 
-template <class Use>
-void CompiledSubject::in_chunks(Entry entry, const Calls& calls, size_t words_for_a_call, Use use) {
+void CompiledSubject::in_chunks(Entry entry, SweepTask task, const Calls& calls,
+                                size_t words_for_a_call, const ChunkReader& read) {
   static std::vector<u32> buffer(chunk_words);
   const size_t most =
       chunk_words / std::max(words_for_a_call, static_cast<size_t>(operand_words(contract_)));
   for (size_t first = 0; first < calls.size(); first += most) {
     const size_t count = std::min(most, calls.size() - first);
     const std::span out = std::span(buffer).first(count * words_for_a_call);
-    module_.launch({entry_name(entry, number_), static_cast<u32>(count), calls.words(first, count),
-                    out, guarded_words(contract_.dst_words)});
-    use(first, out);
+    module_.launch({.entry = entry_name(entry, number_),
+                    .count = static_cast<u32>(count),
+                    .in = calls.words(first, count),
+                    .out = out,
+                    .room_words = guarded_words(contract_.dst_words),
+                    .task = task});
+    read(first, out);
   }
 }
 
 Judgement CompiledSubject::check(const Calls& calls) {
   Judgement judgement;
   in_chunks(
-      Entry::apply, calls, runs_per_call * static_cast<size_t>(record_words(contract_)),
+      Entry::apply, {}, calls, runs_per_call * static_cast<size_t>(record_words(contract_)),
       [&](size_t first, std::span<const u32> records) { judge(calls, first, records, judgement); });
   return judgement;
 }
@@ -37,7 +41,7 @@ Judgement CompiledSubject::check(const Calls& calls) {
 std::vector<u32> CompiledSubject::results(const Calls& calls) {
   const size_t stride = runs_per_call * static_cast<size_t>(record_words(contract_));
   std::vector<u32> all;
-  in_chunks(Entry::apply, calls, stride, [&](size_t, std::span<const u32> records) {
+  in_chunks(Entry::apply, {}, calls, stride, [&](size_t, std::span<const u32> records) {
     for (size_t at = 0; at < records.size(); at += stride) {
       all.insert(all.end(), &records[at], &records[at] + contract_.dst_words);
     }
@@ -51,12 +55,8 @@ std::optional<std::vector<u32>> CompiledSubject::constant_results(size_t call_co
   return out;
 }
 
-std::vector<u32> CompiledSubject::audit(const Calls& calls) {
-  std::vector<u32> all;
-  in_chunks(Entry::audit, calls, audit_words, [&](size_t, std::span<const u32> part) {
-    all.insert(all.end(), part.begin(), part.end());
-  });
-  return all;
+void CompiledSubject::audit(const Calls& calls, const ChunkReader& read) {
+  in_chunks(Entry::sweep, SweepTask::audit, calls, audit_words, read);
 }
 
 const SweepEntry& CompiledSubject::sweep_entry() {
@@ -83,10 +83,8 @@ SpanResults CompiledSubject::emit(u32 first_span, u32 most_spans) {
     emitted_ = module_.allocate(spans * span_bytes);
   }
   const SpanArrays arrays{first_span, emitted_->address()};
-  module_.launch({.entry = entry_name(Entry::emit, number_),
-                  .count = spans,
-                  .is_sweep = true,
-                  .arrays = arrays});
+  Tally unused;
+  sweep_entry().add_spans(spans, arrays, unused, SweepTask::emit);
   return {arrays, spans, 32 * contract_.dst_words};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -18,6 +19,9 @@ struct SpanResults {
   u32 spans = 0;
   int call_bits = 0;
 };
+
+// Takes the words that a device left for the calls from `first` on.
+using ChunkReader = std::function<void(size_t first, std::span<const u32> words)>;
 
 // A subject of any kind, ready to run on a device.
 class LoadedSubject {
@@ -43,7 +47,7 @@ class LoadedSubject {
   virtual std::optional<std::vector<u32>> constant_results(size_t call_count) = 0;
 
   // What the sweep's oracle expects, as write_audit lays it out.
-  virtual std::vector<u32> audit(const Calls& calls) = 0;
+  virtual void audit(const Calls& calls, const ChunkReader& read) = 0;
 
   virtual Tally sweep() = 0;
   double sweep_seconds() const { return sweep_seconds_; }
@@ -68,7 +72,7 @@ class CompiledSubject : public LoadedSubject {
   Judgement check(const Calls& calls) override;
   std::vector<u32> results(const Calls& calls) override;
   std::optional<std::vector<u32>> constant_results(size_t call_count) override;
-  std::vector<u32> audit(const Calls& calls) override;
+  void audit(const Calls& calls, const ChunkReader& read) override;
   Tally sweep() override;
   bool may_be_wrong_in(u32 first_span, u32 spans) override;
   SpanResults emit(u32 first_span, u32 most_spans) override;
@@ -76,8 +80,8 @@ class CompiledSubject : public LoadedSubject {
  private:
   const SweepEntry& sweep_entry();
 
-  template <class Use>
-  void in_chunks(Entry entry, const Calls& calls, size_t words_for_a_call, Use use);
+  void in_chunks(Entry entry, SweepTask task, const Calls& calls, size_t words_for_a_call,
+                 const ChunkReader& read);
 
   Module& module_;
   size_t number_;

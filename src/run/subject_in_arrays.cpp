@@ -65,8 +65,8 @@ std::optional<std::vector<u32>> SubjectInArrays::tail_results(const Calls& calls
   return results_in_tails(case_, bench_, calls);
 }
 
-std::vector<u32> SubjectInArrays::audit(const Calls& calls) {
-  return CompiledSubject(checker_, number_, case_.contract).audit(calls);
+void SubjectInArrays::audit(const Calls& calls, const ChunkReader& read) {
+  CompiledSubject(checker_, number_, case_.contract).audit(calls, read);
 }
 
 Arrays SubjectInArrays::filled_chunk(u32 first_span, u32 spans) {

@@ -18,7 +18,7 @@ class SubjectInArrays : public LoadedSubject {
   std::vector<u32> results(const Calls& calls) override;
   std::optional<std::vector<u32>> tail_results(const Calls& calls) override;
   std::optional<std::vector<u32>> constant_results(size_t /*call_count*/) override { return {}; }
-  std::vector<u32> audit(const Calls& calls) override;
+  void audit(const Calls& calls, const ChunkReader& read) override;
   Tally sweep() override;
   SpanResults emit(u32 first_span, u32 most_spans) override;
 

@@ -1,22 +1,23 @@
 #include "run/sweep_entry.hpp"
 
 #include <cstring>
+#include <numeric>
 
 #include "build/module_source.hpp"
 #include "harness/spans.hpp"
+#include "judge/answers.hpp"
 
 namespace convcheck {
 namespace {
 
 std::vector<u32> answer_table(const Contract& contract) {
-  constexpr size_t answer_words = sizeof(Answer) / sizeof(u32);
-  const int bits = width(contract.conversion.from);
-  std::vector<u32> table(answer_words * setting_count(contract) << bits);
-  for (u32 at = 0; at < table.size() / answer_words; ++at) {
-    const Expected<u64> expected =
-        expect(contract, 0, at & low_bits(bits), 0, setting(contract, at >> bits));
-    const Answer answer{expected.code, is_determined(contract, expected) ? 1U : 0U};
-    std::memcpy(&table[at * answer_words], &answer, sizeof answer);
+  std::vector<u64> codes(size_t{1} << width(contract.conversion.from));
+  std::iota(codes.begin(), codes.end(), 0);
+  const size_t setting_words = codes.size() * sizeof(Answer) / sizeof(u32);
+  std::vector<u32> table(setting_words * setting_count(contract));
+  for (u32 index = 0; index < setting_count(contract); ++index) {
+    const std::vector<Answer> answers = answers_for(contract, codes, setting(contract, index));
+    std::memcpy(&table[index * setting_words], answers.data(), setting_words * sizeof(u32));
   }
   return table;
 }
@@ -34,7 +35,8 @@ SweepEntry::SweepEntry(Module& module, size_t number, const Contract& contract)
   if (sweep_takes_answers(contract)) answers_ = answer_table(contract);
 }
 
-double SweepEntry::add_spans(u32 spans, const SpanArrays& arrays, Tally& sum) const {
+double SweepEntry::add_spans(u32 spans, const SpanArrays& arrays, Tally& sum,
+                             SweepTask task) const {
   std::array<Tally, tally_slots> slots;
   std::vector<u32> out(sizeof slots / sizeof(u32));
   const double seconds = module_.launch({.entry = name_,
@@ -42,7 +44,8 @@ double SweepEntry::add_spans(u32 spans, const SpanArrays& arrays, Tally& sum) co
                                          .in = answers_,
                                          .out = out,
                                          .is_sweep = true,
-                                         .arrays = arrays});
+                                         .arrays = arrays,
+                                         .task = task});
   std::memcpy(static_cast<void*>(slots.data()), out.data(), sizeof slots);
   for (const Tally& slot : slots) {
     sum.calls += slot.calls;

@@ -13,7 +13,8 @@ class SweepEntry {
   SweepEntry(Module& module, size_t number, const Contract& contract);
 
   // Adds what it saw to `sum`, and returns the device's seconds.
-  double add_spans(u32 spans, const SpanArrays& arrays, Tally& sum) const;
+  double add_spans(u32 spans, const SpanArrays& arrays, Tally& sum,
+                   SweepTask task = SweepTask::check) const;
 
  private:
   Module& module_;

@@ -26,16 +26,16 @@ namespace {
 constexpr unsigned survey_seconds = 120;
 
 std::vector<Entry> entries_of(const Job& job) {
-  if (takes_arrays(job.subject_case->subject)) {
-    return can_run(job) && is_swept(job) ? std::vector{Entry::fill, Entry::sweep, Entry::audit}
-                                         : std::vector<Entry>{};
-  }
-  std::vector<Entry> entries{Entry::apply};
-  if (!can_run(job)) return entries;
-  if (is_swept(job)) entries.insert(entries.end(), {Entry::sweep, Entry::audit});
-  if (job.subject_case->block) return entries;
-  if (job.level != InputLevel::witnesses) entries.push_back(Entry::constants);
-  if (is_swept(job)) entries.push_back(Entry::emit);
+  const bool in_arrays = takes_arrays(job.subject_case->subject);
+  const bool in_blocks = job.subject_case->block.has_value();
+  const bool sweeps = can_run(job) && is_swept(job);
+  std::vector<Entry> entries;
+  if (!in_arrays) entries.push_back(Entry::apply);
+  if (sweeps && in_arrays) entries.push_back(Entry::fill);
+  if (sweeps) entries.push_back(Entry::sweep);
+  if (sweeps && in_blocks) entries.push_back(Entry::audit);
+  if (can_run(job) && !in_arrays && !in_blocks && job.level != InputLevel::witnesses)
+    entries.push_back(Entry::constants);
   return entries;
 }
 

@@ -151,6 +151,32 @@ def test_a_sweep_counts_single_faults_exactly_in_each_of_its_loops(convcheck, de
     assert run["level-right"]["status"] == "pass"
 
 
+def test_a_sweep_judges_each_result_where_any_nan_will_do(convcheck, device):
+    def overflowing(name, odd_one):
+        body = f"dst[0] = src[0] == 0x44012345 ? {odd_one} : 0x7f;"
+        return case(name, "f32>e4m3", body, domain={"min": 512, "max": 520})
+
+    def nan_in_a_register(name, odd_one):
+        body = "for (int i = 0; i < 3; ++i) dst[i] = src[i] << 8;"
+        body += f"if (src[0] == 0x7e && src[1] == 0x12 && src[2] == 0x34) dst[0] = {odd_one};"
+        types = {"src_type": "unsigned char", "dst_type": "unsigned short"}
+        return case(name, "e5m2>f16", body, types, lanes=3)
+
+    cases = [
+        overflowing("span/right", 0x7F),
+        overflowing("span/another-nan", 0xFF),
+        overflowing("span/number", 0x7E),
+        nan_in_a_register("register/right", 0x7E00),
+        nan_in_a_register("register/another-nan", 0x7E01),
+        nan_in_a_register("register/number", 0x7C00),
+    ]
+    run = Run(convcheck, cases, "--device", device, "--inputs", "exhaustive")
+    assert run.outcomes() == {c["id"]: "value" if "number" in c["id"] else "pass" for c in cases}
+    for kind in ("span", "register"):
+        assert run[f"{kind}/number"]["mismatches"] == 1
+        assert run[f"{kind}/right"]["digest"] != run[f"{kind}/another-nan"]["digest"]
+
+
 def test_a_sweep_reaches_the_edges_of_its_spans_and_of_the_domain(convcheck, device):
     # The domain holds only the last input of one span, and only the first of another.
     least, most = 0x3F8103FF, 0x3F912400

@@ -1,0 +1,15 @@
+// What the oracle expects of many inputs at once.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "harness/launch.hpp"
+
+namespace convcheck {
+
+// One for each source code. The contract must have no random bits.
+std::vector<Answer> answers_for(const Contract& contract, std::span<const u64> codes,
+                                Operands operands = {});
+
+}  // namespace convcheck
