@@ -230,6 +230,22 @@ void group_into_modules(Plan& plan, int workers) {
   }
 }
 
+// Roughly in proportion to the time that building and running the job takes.
+int effort(const Job& job) {
+  const Contract& contract = job.subject_case->contract;
+  const int in_a_lane = contract.random == RandomLayout::none ? 1 : 4;
+  return can_run(job) ? contract.lane_count * in_a_lane * (is_swept(job) ? 8 : 1) : 1;
+}
+
+// So that a run does not end on one long module while every other worker is idle.
+void put_longest_first(Plan& plan) {
+  std::ranges::stable_sort(plan.modules, std::greater{}, [&](const std::vector<size_t>& jobs) {
+    int sum = 0;
+    for (const size_t job : jobs) sum += effort(plan.jobs[job]);
+    return sum;
+  });
+}
+
 }  // namespace
 
 std::optional<std::filesystem::path> find_python(const RunOptions& options) {
@@ -243,7 +259,7 @@ bool is_swept(const Job& job) {
 
 Plan make_plan(const Setting& setting, std::vector<DeviceEntry> devices) {
   Plan plan{std::move(devices)};
-  // GPUs first: their modules are built first, and they then work while the CPU does.
+  // GPUs first: of two like modules theirs is built first, and they work while the CPU does.
   for (size_t index = plan.devices.size(); index-- > 0;) {
     const DeviceEntry& device = plan.devices[index];
     std::vector<Job> jobs;
@@ -263,6 +279,7 @@ Plan make_plan(const Setting& setting, std::vector<DeviceEntry> devices) {
     std::move(jobs.begin(), jobs.end(), std::back_inserter(plan.jobs));
   }
   group_into_modules(plan, setting.options.jobs);
+  put_longest_first(plan);
   return plan;
 }
 
