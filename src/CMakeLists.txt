@@ -68,3 +68,9 @@ target_link_libraries(all_stages INTERFACE ${stages})
 target_link_libraries(convcheck PRIVATE all_stages CLI11::CLI11)
 # One file that copies to a GPU runner, whatever C++ library it has.
 target_link_options(convcheck PRIVATE -static-libstdc++ -static-libgcc)
+# NVRTC and the driver's compiler run in its workers, and are a sixth faster on this allocator.
+# Elsewhere a packaged jemalloc may not know the kernel's page size.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  find_library(JEMALLOC_LIBRARY libjemalloc_pic.a REQUIRED)
+  target_link_libraries(convcheck PRIVATE ${JEMALLOC_LIBRARY})
+endif()
