@@ -9,6 +9,7 @@
 #include <memory>
 #include <sstream>
 
+#include "build/nvcc.hpp"
 #include "cases/arch.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -141,7 +142,7 @@ std::string assemble(const std::string& ptx, const Code& code, Arch arch,
   replace_file(scratch / "kernel.ptx", ptx, Durability::best_effort);
   std::vector<std::string> command{toolchain.nvcc, "-cubin", "-arch=" + arch_name(arch),
                                    "kernel.ptx",   "-o",     "kernel.cubin"};
-  command.insert(command.end(), code.flags.begin(), code.flags.end());
+  std::ranges::copy(shielded_from_shell(code.flags, scratch), std::back_inserter(command));
   const ProgramResult result = run_program(command, scratch);
   if (!result.succeeded) throw BuildError(result.output);
   return read_file(scratch / "kernel.cubin");

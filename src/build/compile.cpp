@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "build/cache.hpp"
+#include "build/nvcc.hpp"
 #include "build/nvrtc.hpp"
 #include "cases/arch.hpp"
 #include "cases/sources.hpp"
@@ -136,7 +137,9 @@ Compiled run_compiler(const fs::path& compiler, const std::string& source, const
       one_pass ? Arguments{compiler,         input,    "-o",         output,
                            "-Xcompiler=-MD", "--keep", "--keep-dir", scratch}
                : Arguments{compiler, input, "-o", output, "-MD", "-MT", "module", "-MF", rule};
-  command.insert(command.end(), options.begin(), options.end());
+  std::ranges::copy(
+      target.builder == Builder::nvcc ? shielded_from_shell(options, scratch) : options,
+      std::back_inserter(command));
   const ProgramResult result = run_program(command);
   if (!result.succeeded || !fs::exists(output)) throw BuildError(result.output);
   Compiled compiled{read_file(output)};

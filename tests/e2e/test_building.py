@@ -2,9 +2,10 @@
 
 import pytest
 from conftest import ROOT
-from running import Run, case, compiler_that_first_runs
+from running import Run, case, compiler_that_first_runs, outcome
 
 SWEEP = "kernels/harness/sweep.hpp"
+BY_NVCC = {"compiler": "nvcc"}
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
 
@@ -33,9 +34,9 @@ def test_editing_a_header_changes_the_next_verdict(convcheck, device, directive,
     convcheck.write("my headers/é/outer.h", directive + "\n")
     subject = {"include": ["my headers/é/outer.h"]} | compiler
     cases = [identity("edited", "dst[0] = src[0] + OFFSET;", subject, on=[device.split(":")[0]])]
-    for offset, outcome in [(0, "pass"), (1, "value"), (0, "pass")]:
+    for offset, verdict in [(0, "pass"), (1, "value"), (0, "pass")]:
         convcheck.write("my headers/é/inner.h", f"#define OFFSET {offset}\n")
-        assert Run(convcheck, cases, "--device", device).outcomes() == {"edited": outcome}
+        assert Run(convcheck, cases, "--device", device).outcomes() == {"edited": verdict}
 
 
 def test_a_new_header_that_hides_another_is_noticed(convcheck):
@@ -55,6 +56,31 @@ def test_flags_reach_the_compiler_as_written_and_no_shell(convcheck, device):
 
     run = Run(convcheck, [with_flag("zero", 0), with_flag("one", 1)], "--device", device)
     assert run.outcomes() == {"zero": "pass", "one": "value"}
+
+
+def test_no_folder_or_macro_reaches_the_shell_behind_nvcc(convcheck, toolkit):
+    folder = "a,b 'c' \"d\" `touch ran` $(touch ran) \\;"
+    convcheck.write(f"{folder}/offset.h", "#define OFFSET(text) (sizeof text - 15)\n")
+    flags = ['-DTEXT="`touch ran`,$x"', "-D", "SAME(x)=(x<<0)", "-Xcompiler", "-DUNUSED"]
+    subject = BY_NVCC | {"include": ["offset.h"], "include_dirs": [folder], "flags": flags}
+    cases = [identity("odd", "dst[0] = SAME(src[0]) + OFFSET(TEXT);", subject)]
+    run = Run(convcheck, cases, env=NO_GPU)
+    assert [outcome(row) for row in run.rows] == ["pass", "no_device"], run.text
+    assert not list(convcheck.folder.rglob("ran"))
+
+
+def test_what_cannot_be_kept_from_that_shell_is_refused(convcheck, toolkit):
+    flagged = identity("flag", subject=BY_NVCC | {"flags": ["-Xcompiler=-O2;touch ran;:"]})
+    run = Run(convcheck, [flagged], "--device", "cpu")
+    assert run.outcomes() == {"flag": "build"}
+    assert "would let a shell act on its ;" in run.text
+    (convcheck.folder / "`touch ran`").mkdir()
+    env = {"TMPDIR": str(convcheck.folder / "`touch ran`")}
+    cases = [identity("scratch", "dst[0] = src[0] + 0 * 77;", BY_NVCC)]
+    run = Run(convcheck, cases, "--device", "cpu", env=env)
+    assert run.outcomes() == {"scratch": "no_compiler"}
+    assert "set TMPDIR" in run["scratch"]["message"]
+    assert not list(convcheck.folder.rglob("ran"))
 
 
 def test_inline_functions_of_one_name_are_kept_apart(convcheck, device):
