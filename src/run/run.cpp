@@ -70,7 +70,8 @@ void mark_incomplete(const Ledger& ledger, const std::filesystem::path& path) tr
   write_ledger(ledger, path);
 } catch (const InputError&) {
   std::error_code ignored;
-  if (std::filesystem::is_regular_file(path, ignored)) std::filesystem::remove(path, ignored);
+  if (std::filesystem::is_regular_file(path, ignored))
+    std::filesystem::remove(behind_links(path), ignored);
   throw;
 }
 

@@ -65,6 +65,15 @@ std::string read_file_up_to(const std::filesystem::path& path, size_t most_bytes
   return read_bytes(path, most_bytes);
 }
 
+std::filesystem::path behind_links(std::filesystem::path path) {
+  constexpr int most_links = 40;  // As in Linux.
+  std::error_code absent;
+  for (int links = 0; links < most_links && std::filesystem::is_symlink(path, absent); ++links) {
+    path = path.parent_path() / std::filesystem::read_symlink(path);
+  }
+  return path;
+}
+
 void replace_file(const std::filesystem::path& path, std::string_view content,
                   Durability durability) {
   std::error_code ignored;  // Opening the file reports the same faults.
@@ -74,9 +83,7 @@ void replace_file(const std::filesystem::path& path, std::string_view content,
     return;
   }
   std::filesystem::create_directories(path.parent_path(), ignored);
-  // A link stays a link, and the file that it names is replaced.
-  const std::filesystem::path linked = std::filesystem::canonical(path, ignored);
-  const std::string file = linked.empty() ? path : linked;
+  const std::string file = behind_links(path);
   const std::string draft = fmt::format("{}.{}.tmp", file, getpid());
   if (!write_whole(draft, content, durability == Durability::flushed_to_disk) ||
       std::rename(draft.c_str(), file.c_str()) != 0) {

@@ -65,11 +65,17 @@ def outcomes(path):
     return {row["case"]: outcome(row) for row in json.loads(path.read_text())["results"]}
 
 
-def test_a_ledger_that_cannot_be_written_leaves_no_older_one_to_gate(on_small_disk):
-    run = '"$0" run cases.json --device cpu --filter right --ledger disk/ledger.json'
+@pytest.mark.parametrize("name", ["disk/ledger.json", "link.json"])
+def test_a_ledger_that_cannot_be_written_leaves_no_older_one_to_gate(
+    convcheck, on_small_disk, name
+):
+    link = convcheck.folder / "link.json"
+    link.symlink_to("disk/ledger.json")
+    run = f'"$0" run cases.json --device cpu --filter right --ledger {name}'
     done = on_small_disk(16, f"{run}; cat /dev/zero > disk/filler; {run}; echo $?; ls disk")
     assert done.stdout.split()[-2:] == ["2", "filler"]
-    assert "disk/ledger.json: error" in done.stderr
+    assert f"{name}: error" in done.stderr
+    assert link.is_symlink()
 
 
 @pytest.mark.parametrize("mount", ["size={}k", "ro"])
