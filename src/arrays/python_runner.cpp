@@ -10,6 +10,7 @@
 #include "convcheck/formats.hpp"
 #include "device/cuda_driver.hpp"
 #include "support/json_document.hpp"
+#include "support/utf8.hpp"
 #include "text/names.hpp"
 
 namespace convcheck {

@@ -9,6 +9,7 @@
 #include "cases/layout.hpp"
 #include "harness/operands.hpp"
 #include "support/json_document.hpp"
+#include "support/utf8.hpp"
 #include "text/block_names.hpp"
 #include "text/names.hpp"
 #include "text/values.hpp"

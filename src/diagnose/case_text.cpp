@@ -8,6 +8,7 @@
 #include "cases/layout.hpp"
 #include "cases/read_case.hpp"
 #include "judge/judge.hpp"
+#include "support/utf8.hpp"
 #include "text/names.hpp"
 #include "text/values.hpp"
 

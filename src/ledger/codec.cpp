@@ -9,7 +9,6 @@
 #include <charconv>
 #include <climits>
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <vector>
 
 #include "support/error.hpp"
@@ -171,17 +170,6 @@ void StructCodec::read_end(std::uint64_t seen) const {
     if (fields_[i].presence == Presence::required && ((seen >> i) & 1) == 0) {
       throw ShapeError(fmt::format("the key {:?} is missing", fields_[i].key));
     }
-  }
-}
-
-void write_json_string(std::string_view text, std::string& out) {
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  if (std::ranges::all_of(text, is_plain)) {
-    out += '"';
-    out += text;
-    out += '"';
-  } else {
-    out += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   }
 }
 

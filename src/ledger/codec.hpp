@@ -79,9 +79,6 @@ class StructCodec : public Codec {
   const void* initial_;
 };
 
-// Appends a JSON string. Bytes that are not UTF-8 become U+FFFD.
-void write_json_string(std::string_view text, std::string& out);
-
 // Throws InputError, naming `source`, the line and the column.
 void read_json(std::string text, std::string_view source, JsonSlot root);
 

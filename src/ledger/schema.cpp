@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "ledger/shard.hpp"
+#include "support/utf8.hpp"
 
 namespace convcheck {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "ledger/codec.hpp"
+#include "support/utf8.hpp"
 
 namespace convcheck {
 namespace {

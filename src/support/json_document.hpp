@@ -71,8 +71,6 @@ class JsonDocument {
   JsonValue root_;
 };
 
-std::string json_string(std::string_view text);
-
 // The same for a message: cut short if it is long.
 std::string in_quotes(std::string_view text);
 

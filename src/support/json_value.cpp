@@ -66,19 +66,6 @@ const JsonValue& require_kind(const JsonValue& value, JsonValue::Kind kind) {
 
 }  // namespace
 
-std::string json_string(std::string_view text) {
-  std::string result = "\"";
-  for (const char letter : as_utf8(text)) {
-    if (letter == '"' || letter == '\\') result += '\\';
-    if (std::iscntrl(static_cast<unsigned char>(letter)) != 0) {
-      result += fmt::format("\\u{:04x}", static_cast<int>(letter));
-    } else {
-      result += letter;
-    }
-  }
-  return result + '"';
-}
-
 std::string in_quotes(std::string_view text) {
   size_t end = 120;
   while (end < text.size() && (text[end] & 0xc0) == 0x80) ++end;  // Between UTF-8 characters.
