@@ -32,11 +32,13 @@ class Sweeper {
       answers_ += setting_of_span(Subject::contract(), span) << lane_bits;
       look_up_fixed_lanes();
     }
+    // Not a member: a host compiler takes the subject to write anywhere in this object.
+    Course<Word> courses[lanes];
     // Position 0 is where ties and exact values lie, so the fast loops leave it to the careful one.
-    const Verdict rest = emits_ ? Verdict::not_tried : check_rest_fast();
+    const Verdict rest = emits_ ? Verdict::not_tried : check_rest_fast(courses);
     const u64 faults_before = fault_count();
     const u32 end = rest == Verdict::holds ? 1 : span_length;
-    for (u32 step = 0; step < end; ++step) check_call(step);
+    for (u32 step = 0; step < end; ++step) check_call(step, courses);
     if (rest == Verdict::flagged && fault_count() == faults_before)
       note(tally_.unreproduced, first_index_);
   }
@@ -69,19 +71,19 @@ class Sweeper {
            smaller(first, last) > rank(from, static_cast<Word>(domain.max));
   }
 
-  CONVCHECK_TARGET Verdict check_rest_fast() {
+  CONVCHECK_TARGET Verdict check_rest_fast(Course<Word>* courses) {
     if constexpr (surveys) {
       bool straight = true;
       bool level = true;
       CONVCHECK_UNROLL
       for (int lane = 0; lane < lanes; ++lane) {
-        courses_[lane] = survey_run<Subject>(runner_.run_of(lane), lane, runner_.operands());
-        straight = straight && courses_[lane].straight;
-        level = level && courses_[lane].level;
+        courses[lane] = survey_run<Subject>(runner_.run_of(lane), lane, runner_.operands());
+        straight = straight && courses[lane].straight;
+        level = level && courses[lane].level;
       }
-      if (straight) return compare_rest<true>();
+      if (straight) return compare_rest<true>(courses);
       if constexpr (shortcuts.level) {
-        if (level) return compare_rest<false>();
+        if (level) return compare_rest<false>(courses);
       }
     }
     // A GPU needs no such loop: guards that nothing writes cost nothing there.
@@ -99,7 +101,7 @@ class Sweeper {
 
   // The fast loops. The subject converts every input; only the oracle saves work.
   template <bool Straight, u32 First, u32 End>
-  CONVCHECK_TARGET void compare_steps(Differences& sum) {
+  CONVCHECK_TARGET void compare_steps(const Course<Word>* courses, Differences& sum) {
     u32 step = First;
     CONVCHECK_UNROLL_HOT
     for (; step < End; ++step) {
@@ -109,7 +111,7 @@ class Sweeper {
       u32 want[Call::dst_words] = {};
       CONVCHECK_UNROLL
       for (int lane = 0; lane < lanes; ++lane) {
-        const Word result = result_along<Subject, Straight>(courses_[lane], seen.codes[lane],
+        const Word result = result_along<Subject, Straight>(courses[lane], seen.codes[lane],
                                                             lane_position(lane, step));
         write_field(want, Subject::contract().lanes[lane].dst_at, result_bits, result);
       }
@@ -120,16 +122,16 @@ class Sweeper {
   }
 
   template <bool Straight>
-  CONVCHECK_TARGET Verdict compare_rest() {
+  CONVCHECK_TARGET Verdict compare_rest(const Course<Word>* courses) {
     Differences sum;
     if constexpr (on_host) {
       // At -O2, GCC vectorises only a loop of round length.
       runner_.fence();
-      compare_steps<Straight, 1, 16>(sum);
-      compare_steps<Straight, 16, span_length>(sum);
+      compare_steps<Straight, 1, 16>(courses, sum);
+      compare_steps<Straight, 16, span_length>(courses, sum);
       runner_.fence();
     } else {
-      compare_steps<Straight, 1, span_length>(sum);
+      compare_steps<Straight, 1, span_length>(courses, sum);
     }
     bool flagged = runner_.guards_were_damaged() || sum.changed_bits != 0;
     CONVCHECK_UNROLL
@@ -209,7 +211,7 @@ class Sweeper {
   }
 
   // The careful loop's body.
-  CONVCHECK_TARGET void check_call(u32 step) {
+  CONVCHECK_TARGET void check_call(u32 step, const Course<Word>* courses) {
     Observation seen;
     if (!runner_.template observe<has_domain>(step, seen)) {
       ++tally_.excluded;
@@ -219,18 +221,20 @@ class Sweeper {
     if (emits_) return runner_.store_result(step, seen);
     bool plainly_right = false;
     if constexpr (shortcuts.answers) plainly_right = gave_the_answers(seen);
-    if (!plainly_right && has_wrong_lane(step, seen)) note(tally_.mismatches, first_index_ | step);
+    if (!plainly_right && has_wrong_lane(step, seen, courses))
+      note(tally_.mismatches, first_index_ | step);
     if (seen.changed_operand_bits != 0) note(tally_.clobbers, first_index_ | step);
     if (runner_.guards_were_damaged()) note(tally_.overruns, first_index_ | step);
   }
 
-  CONVCHECK_TARGET Ruling<Word> ruling_on(u32 step, int lane, const Observation& seen) const {
+  CONVCHECK_TARGET Ruling<Word> ruling_on(u32 step, int lane, const Observation& seen,
+                                          const Course<Word>& course) const {
     const Word code = seen.codes[lane];
     if constexpr (shortcuts.answers) {
       const Answer answer = answers_[code];
       return {expected_by<Word>(answer), answer.is_only_answer != 0};
     } else if constexpr (surveys) {
-      if (step != 0 && courses_[lane].steady) return courses_[lane].first_ruling;
+      if (step != 0 && course.steady) return course.first_ruling;
       return ask_oracle<Subject>(lane, code, 0, runner_.operands());
     } else {
       const u32 random = random_word(Subject::contract(), seen.operands, lane);
@@ -244,11 +248,12 @@ class Sweeper {
   }
 
   // Also adds wrong and unjudged results to the digest.
-  CONVCHECK_TARGET bool has_wrong_lane(u32 step, const Observation& seen) {
+  CONVCHECK_TARGET bool has_wrong_lane(u32 step, const Observation& seen,
+                                       const Course<Word>* courses) {
     bool wrong = false;
     CONVCHECK_UNROLL
     for (int lane = 0; lane < lanes; ++lane) {
-      const Ruling<Word> ruling = ruling_on(step, lane, seen);
+      const Ruling<Word> ruling = ruling_on(step, lane, seen, courses[lane]);
       const Word got = result_of(seen.dst, lane);
       if (got == ruling.expected.code && ruling.is_determined) continue;
       tally_.digest += digest_term(seen.codes[lane], lane, got);
@@ -261,7 +266,7 @@ class Sweeper {
   SpanRunner<Subject, Word> runner_;
   bool emits_;
   const Answer* answers_;
-  Course<Word> courses_[lanes];
+
   u32 fixed_answers_[Call::dst_words] = {};
   bool fixed_lanes_have_one_answer_ = true;
   u64 first_index_;
