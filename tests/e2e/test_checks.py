@@ -96,11 +96,12 @@ def test_nan_rules(convcheck, device):
             giving("ignored", 0, nan="ignore"),
             giving("pattern", 0x7FC0, nan="0x7fc0"),
             giving("other-pattern", 0x7FC1, nan="0x7fc0"),
+            giving("the-oracles-own", 0x7FFF, nan="0x7fc0"),
         ],
         *("--device", device, "--inputs", "quick"),
     )
     failing = {name for name, outcome in run.outcomes().items() if outcome != "pass"}
-    assert failing == {"infinity", "other-pattern"}
+    assert failing == {"infinity", "other-pattern", "the-oracles-own"}
     assert run["one-nan"]["digest"] != run["another-nan"]["digest"]
     assert {sample["out"] for sample in run["another-nan"]["samples"]} == {"0xffff"}
 
