@@ -1,4 +1,4 @@
-// The whole kernels that arrays.py times: one element a thread.
+// The whole kernels that gpu_arrays.py times: one element a thread.
 #include <cuda_fp16.h>
 #include <cuda_fp8.h>
 

@@ -1,6 +1,5 @@
-"""Times exhaustive sweeps on the CPU beside each subject's own loop: sweeps.py BINARY [JOBS]"""
+"""Times exhaustive sweeps on the CPU beside each subject's own loop: cpu_sweeps.py BINARY [JOBS]"""
 
-import csv
 import json
 import os
 import subprocess
@@ -8,30 +7,29 @@ import sys
 import tempfile
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
+from timing import row_times
+
+SUBJECTS = Path(__file__).resolve().parent / "cpu"
 
 
 def own_loop(name: str, jobs: str, scratch: Path) -> float:
     program = scratch / name
     flags = ["-O2", "-std=c++20", "-pthread", f"-DSUBJECT={name}"]
-    subprocess.run(["c++", *flags, HERE / "own_loop.cpp", "-o", program], check=True)
+    subprocess.run(["c++", *flags, SUBJECTS / "own_loop.cpp", "-o", program], check=True)
     return float(subprocess.check_output([program, jobs]))
 
 
 def sweep(binary: str, name: str, jobs: str, scratch: Path) -> float:
-    timings = scratch / "timings.tsv"
     options = ["--filter", name, "--inputs", "exhaustive", "--device", "cpu", "--jobs", jobs]
-    files = ["--timings", str(timings), "--ledger", str(scratch / "ledger.json")]
-    subprocess.check_output([binary, "run", str(HERE / "sweeps.json"), *options, *files])
-    (row,) = csv.DictReader(timings.read_text().splitlines(), delimiter="\t")
-    return float(row["sweep_seconds"]) * int(jobs) * 1e9 / 2**32
+    times = row_times([Path(binary).resolve(), "run", SUBJECTS / "sweeps.json", *options], scratch)
+    return times[name]["sweep_seconds"] * int(jobs) * 1e9 / 2**32
 
 
 def main() -> None:
     jobs = sys.argv[2] if len(sys.argv) > 2 else str(len(os.sched_getaffinity(0)))
     print(f"ns a value for each of {jobs} cores\nsubject        own loop  sweep  target")
     with tempfile.TemporaryDirectory() as folder:
-        for case in json.loads((HERE / "sweeps.json").read_text())["cases"]:
+        for case in json.loads((SUBJECTS / "sweeps.json").read_text())["cases"]:
             own = own_loop(case["id"], jobs, Path(folder))
             swept = sweep(sys.argv[1], case["id"], jobs, Path(folder))
             print(f"{case['id']:15}{own:8.2f}{swept:7.2f}{max(1.3 * own, 0.5):8.2f}", flush=True)

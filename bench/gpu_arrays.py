@@ -1,13 +1,11 @@
 """Times sweeps through a whole kernel and through PyTorch, beside the subjects' own times.
 
-usage: arrays.py CONVCHECK
+usage: gpu_arrays.py CONVCHECK
 Needs nvcc, and PyTorch and CuPy in the Python that runs it. Prints Markdown.
 """
 
-import csv
 import json
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -17,10 +15,11 @@ from pathlib import Path
 
 import cupy
 import torch
+from timing import measure, row_times
 
 HERE = Path(__file__).resolve().parent
-KERNELS = HERE / "array_kernels.cu"
-CASTS = HERE.parents[1] / "examples" / "frameworks" / "torch_casts.py"
+KERNELS = HERE / "gpu" / "array_kernels.cu"
+CASTS = HERE.parent / "examples" / "frameworks" / "torch_casts.py"
 TARGETS = {"f16": torch.float16, "e4m3": torch.float8_e4m3fn}
 CHUNK = 1 << 28
 REPEATS = 7
@@ -47,19 +46,12 @@ def checked(convcheck: str, keys: dict[str, object]) -> tuple[float, float, floa
         (folder / "cases.json").write_text(json.dumps({"cases": cases}))
         run = [convcheck, "run", "cases.json", "--device", "cuda:0", "--python", sys.executable]
 
-        def seconds(*options: str) -> float:
-            start = time.perf_counter()
-            subprocess.run([*run, *options], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-            return time.perf_counter() - start
-
-        seconds("--timings", "times.tsv", "--jobs", "1")
-        with open(folder / "times.tsv") as file:
-            rows = list(csv.DictReader(file, delimiter="\t"))
+        rows = row_times([*run, "--jobs", "1"], folder).values()
         sweep, row = (
-            1e3 * statistics.median(float(row[key]) for row in rows)
+            1e3 * statistics.median(row[key] for row in rows)
             for key in ("sweep_seconds", "seconds")
         )
-        return sweep, row, min(seconds("--filter", "0") for _ in range(2))
+        return sweep, row, min(measure([*run, "--filter", "0"], folder)[0] for _ in range(2))
 
 
 def main(convcheck: str) -> None:
