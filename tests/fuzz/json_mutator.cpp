@@ -4,6 +4,7 @@
 #include <random>
 
 #include "support/json_document.hpp"
+#include "support/utf8.hpp"
 #include "targets.hpp"
 
 namespace convcheck::fuzz {
