@@ -87,6 +87,11 @@ def test_nan_rules(convcheck, device):
         body = f"dst[0] = (src[0] & 0x7fffffff) > 0x7f800000 ? {bits} : src[0] >> 16;"
         return case(case_id, "f32>bf16", body, round="rz", **keys)
 
+    def truncating_to_integer(case_id, bits):
+        body = f"const float x = src[0]; dst[0] = x != x ? {bits} : x < 0 ? 0 : x > 255 ? 255 : x;"
+        keys = {"round": "rz", "saturation": "finite", "nan": "0x80"}
+        return case(case_id, "f32>u8", body, {"src_type": "float"}, **keys)
+
     run = Run(
         convcheck,
         [
@@ -96,12 +101,14 @@ def test_nan_rules(convcheck, device):
             giving("ignored", 0, nan="ignore"),
             giving("pattern", 0x7FC0, nan="0x7fc0"),
             giving("other-pattern", 0x7FC1, nan="0x7fc0"),
-            giving("the-oracles-own", 0x7FFF, nan="0x7fc0"),
+            # Zero is what the oracle gives for a NaN where no pattern is stated.
+            truncating_to_integer("zero", 0),
+            truncating_to_integer("integer-pattern", 0x80),
         ],
         *("--device", device, "--inputs", "quick"),
     )
     failing = {name for name, outcome in run.outcomes().items() if outcome != "pass"}
-    assert failing == {"infinity", "other-pattern", "the-oracles-own"}
+    assert failing == {"infinity", "other-pattern", "zero"}
     assert run["one-nan"]["digest"] != run["another-nan"]["digest"]
     assert {sample["out"] for sample in run["another-nan"]["samples"]} == {"0xffff"}
 
