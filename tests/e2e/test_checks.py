@@ -88,9 +88,10 @@ def test_nan_rules(convcheck, device):
         return case(case_id, "f32>bf16", body, round="rz", **keys)
 
     def truncating_to_integer(case_id, bits):
-        body = f"const float x = src[0]; dst[0] = x != x ? {bits} : x < 0 ? 0 : x > 255 ? 255 : x;"
+        body = "const unsigned word = src[0] << 16; float x; memcpy(&x, &word, 4);"
+        body += f"dst[0] = x != x ? {bits} : x < 0 ? 0 : x > 255 ? 255 : x;"
         keys = {"round": "rz", "saturation": "finite", "nan": "0x80"}
-        return case(case_id, "f32>u8", body, {"src_type": "float"}, **keys)
+        return case(case_id, "bf16>u8", body, **keys)
 
     run = Run(
         convcheck,
@@ -109,6 +110,9 @@ def test_nan_rules(convcheck, device):
     )
     failing = {name for name, outcome in run.outcomes().items() if outcome != "pass"}
     assert failing == {"infinity", "other-pattern", "zero"}
+    assert (
+        run["zero"]["mismatches"] == 2 * 127
+    )  # Every NaN, and not only those among the constants.
     assert run["one-nan"]["digest"] != run["another-nan"]["digest"]
     assert {sample["out"] for sample in run["another-nan"]["samples"]} == {"0xffff"}
 
