@@ -99,7 +99,6 @@ void judge_values(const Contract& contract, const u32* operands, const u32* firs
 std::vector<char> plainly_right_calls(const Calls& calls, size_t first, size_t count,
                                       const u32* records) {
   const Contract& contract = calls.contract();
-  if (!takes_source_alone(contract)) return std::vector<char>(count, 0);
   const auto record_size = static_cast<size_t>(record_words(contract));
   const int source_bits = width(contract.conversion.from);
   const int result_bits = width(target(contract.conversion));
@@ -194,15 +193,17 @@ void judge(const Calls& calls, size_t first, std::span<const u32> records, Judge
   const Contract& contract = calls.contract();
   const auto record_size = static_cast<size_t>(record_words(contract));
   const size_t count = records.size() / record_size / runs_per_call;
+  // Arrays are judged a call at a time, and a batch of one is slower than none.
+  const bool in_batches = count > 1 && takes_source_alone(contract);
   std::vector<char> plainly_right;
   for (size_t call = 0; call < count; ++call) {
     const u32* operands = calls.operands(first + call);
     const u32* first_run = &records[call * runs_per_call * record_size];
-    if (call % calls_in_a_batch == 0) {
+    if (in_batches && call % calls_in_a_batch == 0) {
       plainly_right = plainly_right_calls(calls, first + call,
                                           std::min(calls_in_a_batch, count - call), first_run);
     }
-    if (plainly_right[call % calls_in_a_batch] != 0) {
+    if (in_batches && plainly_right[call % calls_in_a_batch] != 0) {
       judgement.judged += static_cast<u64>(contract.lane_count);
     } else {
       judge_values(contract, operands, first_run, first_run + record_size, judgement);
