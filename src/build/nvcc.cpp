@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <iomanip>
+#include <sstream>
+
 #include "build/compile.hpp"
 #include "support/files.hpp"
 
@@ -21,15 +24,6 @@ bool passes_next_on(std::string_view option) {
          option.find('=') == std::string_view::npos;
 }
 
-std::string response_file_line(std::string_view argument) {
-  std::string line = "\"";
-  for (const char letter : argument) {
-    if (letter == '"' || letter == '\\') line += '\\';
-    line += letter;
-  }
-  return line + "\"\n";
-}
-
 }  // namespace
 
 std::vector<std::string> shielded_from_shell(const std::vector<std::string>& options,
@@ -42,12 +36,12 @@ std::vector<std::string> shielded_from_shell(const std::vector<std::string>& opt
   // The host compiler reads this file by itself, and nvcc sees only its name.
   const std::filesystem::path file = scratch / "preprocessor-options";
   std::vector<std::string> shielded{fmt::format("-Xcompiler=\"@{}\"", file.native())};
-  std::string lines;
+  std::ostringstream lines;
   for (size_t i = 0; i < options.size(); ++i) {
     const std::string& option = options[i];
     if (is_for_preprocessor(option) && (i == 0 || !passes_next_on(options[i - 1]))) {
-      lines += response_file_line(option);
-      if (option.size() == 2 && i + 1 < options.size()) lines += response_file_line(options[++i]);
+      lines << std::quoted(option) << '\n';
+      if (option.size() == 2 && i + 1 < options.size()) lines << std::quoted(options[++i]) << '\n';
     } else if (const size_t at = option.find_first_of(shell_syntax); at != std::string::npos) {
       throw BuildError(fmt::format("the flag {} is refused: nvcc would let a shell act on its {}",
                                    option, option[at]));
@@ -55,7 +49,7 @@ std::vector<std::string> shielded_from_shell(const std::vector<std::string>& opt
       shielded.push_back(option);
     }
   }
-  replace_file(file, lines, Durability::best_effort);
+  replace_file(file, lines.str(), Durability::best_effort);
   return shielded;
 }
 
