@@ -11,6 +11,7 @@
 #include <array>
 #include <csignal>
 #include <system_error>
+#include <tuple>
 
 #include "support/process.hpp"
 
@@ -18,6 +19,7 @@ namespace convcheck {
 namespace {
 
 constexpr size_t kept_output = 2000;
+constexpr char output_mark = '\x1e';
 
 // The child leads a process group, which any compiler that it starts belongs to.
 void become_worker(pid_t parent, int output) {
@@ -75,10 +77,14 @@ Child::~Child() {
   close(output_pipe_);
 }
 
+void disown_output() { std::ignore = write(STDERR_FILENO, &output_mark, 1); }
+
 void Child::read_output() {
   std::array<char, 1 << 16> block;
   const ssize_t size = read(output_pipe_, block.data(), block.size());
   if (size > 0) output_.append(block.data(), static_cast<size_t>(size));
+  if (const size_t mark = output_.rfind(output_mark); mark != std::string::npos)
+    output_.erase(0, mark + 1);
   if (output_.size() > kept_output) output_.erase(0, output_.size() - kept_output);
 }
 

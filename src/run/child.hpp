@@ -22,7 +22,6 @@ class Child {
   // What it prints comes through here, and only the end of that is kept.
   int output_pipe() const { return output_pipe_; }
   void read_output();
-  void forget_output() { output_.clear(); }
 
   // Does not wait, so that many can end side by side.
   void kill() const;
@@ -38,5 +37,9 @@ class Child {
   int output_pipe_ = -1;
   std::string output_;
 };
+
+// For a child: what it has printed so far stays out of its obituary. The mark travels with the
+// output, because the parent may read the next row's words before the last row's result.
+void disown_output();
 
 }  // namespace convcheck

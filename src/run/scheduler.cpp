@@ -273,7 +273,6 @@ class Scheduler {
     worker.verdict.reset();
     const bool has_more = task.position < task.jobs.size();
     if (damaged && has_more) worker.pool->queue.push_front(task);
-    worker.child->forget_output();
     // On the CPU a module shares the worker's memory, so each gets a new worker.
     const bool retires =
         damaged || (!has_more && !worker.pool->is_gpu && !worker.pool->is_for_python);

@@ -240,6 +240,7 @@ void serve_device(Channel& channel, const Setting& setting, const Plan& plan, si
           run_job(channel, setting, plan, request->jobs[position], *module, position);
       channel.send(outcome);
       if (outcome.tag == Tag::last_row) return;
+      disown_output();
     }
   }
 }
