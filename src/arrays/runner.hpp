@@ -6,6 +6,9 @@
 
 namespace convcheck {
 
+// Where unmapped memory lies, so that a read outside the subject's inputs faults.
+enum class Fence { none, before, after };
+
 struct Arrays {
   Shape shape;
   PlacedArray src;
@@ -15,6 +18,8 @@ struct Arrays {
   std::optional<PlacedArray> src_after;  // Set by a subject that reports its source after the cast.
   bool may_be_split = false;             // The subject may be given its parts side by side.
   std::optional<PlacedArray> block_scales;  // For a block-scaled format, on either side.
+  Fence fence = Fence::none;
+  size_t fence_align = 1;  // Bytes. The end of `src`, rounded up to this, touches a fence after it.
 };
 
 // The buffer that each array takes.
@@ -36,6 +41,8 @@ class ArrayRunner {
 
   // If not, the subject makes its own output, and all of that is copied to `dst`.
   virtual bool is_given_dst() const = 0;
+  // Whether the subject has ever left the floating-point state changed. It is reset each time.
+  virtual bool changed_fp_state() const { return false; }
 };
 
 }  // namespace convcheck

@@ -58,6 +58,8 @@ struct ArrayRules {
   bool contiguous = false;  // Python: no gaps between elements or rows.
   bool has_rows = false;
   u64 large = 0;  // The length of one very long array, if one is asked for.
+  bool never_large =
+      false;  // "large": false, which also rules out the one that a kernel may get unasked.
 };
 
 struct ArraySubject {

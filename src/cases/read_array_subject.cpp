@@ -171,6 +171,7 @@ void read_array_rules(const JsonValue& subject, ArrayRules& rules) {
                       ? static_cast<u64>(large->integer(1, longest_array))
                   : large->boolean() ? usual_large_length
                                      : 0;
+    rules.never_large = rules.large == 0;
   }
 }
 

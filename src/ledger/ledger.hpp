@@ -86,6 +86,15 @@ struct Sample {
   bool constant = false;
 };
 
+// Of one part of a row's inputs. Each counts calls, as the row's own counts do.
+struct Counts {
+  std::uint64_t inputs = 0;
+  std::uint64_t mismatches = 0;
+  std::uint64_t clobbers = 0;
+  std::uint64_t overruns = 0;
+  bool operator==(const Counts&) const = default;
+};
+
 struct Row {
   std::string case_id;
   std::string case_digest;
@@ -103,6 +112,10 @@ struct Row {
   std::uint64_t mismatches = 0;  // Calls with a wrong value in some lane.
   std::uint64_t clobbers = 0;    // Calls that changed the source.
   std::uint64_t overruns = 0;    // Calls that wrote outside `dst`.
+  // Only a failing row has these three.
+  Counts witnessed;  // What `--inputs witnesses` counts.
+  Counts directed;   // What `--inputs quick` counts: all but the sweep.
+  Counts swept;      // The sweep alone.
   std::uint64_t digest = 0;
   std::vector<Finding> findings;
   std::vector<Diagnosis> diagnosis;

@@ -331,6 +331,24 @@ std::span<const JsonField> fields_of<Sample>() {
 }
 
 template <>
+std::span<const JsonField> fields_of<Counts>() {
+  static const std::array fields{
+      field<&Counts::inputs>("inputs", required),
+      field<&Counts::mismatches>("mismatches", written),
+      field<&Counts::clobbers>("clobbers"),
+      field<&Counts::overruns>("overruns"),
+  };
+  return fields;
+}
+
+class CountsCodec : public CodecOf<Counts> {
+ public:
+  bool is_initial(const void* object, const void* /*initial*/) const override {
+    return *static_cast<const Counts*>(object) == Counts{};
+  }
+};
+
+template <>
 std::span<const JsonField> fields_of<Row>() {
   static const std::array fields{
       field<&Row::case_id>("case", required),
@@ -345,6 +363,9 @@ std::span<const JsonField> fields_of<Row>() {
       field<&Row::mismatches>("mismatches", written),
       field<&Row::clobbers>("clobbers"),
       field<&Row::overruns>("overruns"),
+      field<&Row::witnessed, CountsCodec>("witnessed"),
+      field<&Row::directed, CountsCodec>("directed"),
+      field<&Row::swept, CountsCodec>("swept"),
       field<&Row::statistical>("statistical"),
       field<&Row::subject>("subject"),
       field<&Row::frameworks>("frameworks"),

@@ -29,6 +29,7 @@ enum class FindingKind {
   value,
   clobber,
   overrun,
+  overread,     // It read outside an array.
   padding,      // Of tiled block scales: it is not zero.
   statistics,   // Opaque stochastic rounding is biased, or its lanes are correlated.
   fp_state,     // The host's rounding mode or flush flags were left changed.
@@ -85,8 +86,8 @@ inline constexpr auto words<Reason> = std::to_array<std::string_view>(
      "device_error", "self_test_failed"});
 template <>
 inline constexpr auto words<FindingKind> = std::to_array<std::string_view>(
-    {"value", "clobber", "overrun", "padding", "statistics", "fp_state", "result_type", "codegen",
-     "build", "crash", "timeout", "checker"});
+    {"value", "clobber", "overrun", "overread", "padding", "statistics", "fp_state", "result_type",
+     "codegen", "build", "crash", "timeout", "checker"});
 template <>
 inline constexpr auto words<DiagnosisKind> = std::to_array<std::string_view>(
     {"rounding_mode", "double_rounding", "skipped_step", "saturation", "subnormal_flush",
