@@ -6,7 +6,7 @@
 namespace convcheck::blocks {
 
 // A range of a sweep under one tensor scale.
-struct Stretch {
+struct BlockRange {
   u32 first = 0;
   u32 end = 0;
   u32 tensor_scale = f32_one;
@@ -68,18 +68,18 @@ CONVCHECK_INLINE constexpr u32 random_amax(const Format& plain, u32 top, u64 ran
   return top + 1 - smaller(bits & low_bits<u32>(reach), top);
 }
 
-CONVCHECK_BLOCK_INLINE constexpr void sweep_block(const BlockRule& rule, const Stretch& stretch,
+CONVCHECK_BLOCK_INLINE constexpr void sweep_block(const BlockRule& rule, const BlockRange& range,
                                                   u32 index, u32* operands) {
   const Format from = source(rule).format;
   const auto size = static_cast<u32>(rule.format.size);
   const u32 scale = index % scale_count(rule.format);
   const u32 group = index / scale_count(rule.format);
-  const u64 seed = mix(u64{stretch.tensor_scale} << 32 | index);
+  const u64 seed = mix(u64{range.tensor_scale} << 32 | index);
   const bool is_listed = group < groups_of_every_value(rule.format);
-  const u32 top = stretch.tops[scale];
+  const u32 top = range.tops[scale];
   const u32 amax = is_listed ? top : random_amax(rule.plain, top, seed);
   const auto sign = static_cast<u32>(sign_bit(from));
-  start_block(rule, operands, scale, stretch.tensor_scale);
+  start_block(rule, operands, scale, range.tensor_scale);
   CONVCHECK_ROLLED
   for (u32 step = 0; step < size; ++step) {
     const u64 random = mix(seed + step);

@@ -8,10 +8,10 @@
 
 namespace convcheck::blocks {
 
-CONVCHECK_TARGET unsigned char& stored_scale(const BlockRule& rule, const Stretch& stretch,
+CONVCHECK_TARGET unsigned char& stored_scale(const BlockRule& rule, const BlockRange& range,
                                              u32 at) {
-  const u32 across = stretch.row_blocks;
-  return stretch.scales[scale_place(rule.layout, across, at / across, at % across)];
+  const u32 across = range.row_blocks;
+  return range.scales[scale_place(rule.layout, across, at / across, at % across)];
 }
 
 // Writes the blocks into a subject's arrays.
@@ -19,13 +19,13 @@ template <class Blocks>
 CONVCHECK_TARGET void fill(const Launch& launch, u32 thread, u32 threads) {
   const BlockRule& rule = Blocks::rule();
   constexpr int words = source(Blocks::rule()).words;
-  const auto& stretch = *reinterpret_cast<const Stretch*>(launch.in);
-  for (u32 at = thread; at < stretch.end - stretch.first; at += threads) {
+  const auto& range = *reinterpret_cast<const BlockRange*>(launch.in);
+  for (u32 at = thread; at < range.end - range.first; at += threads) {
     u32 in[operands_size(Blocks::rule())];
-    sweep_block(rule, stretch, stretch.first + at, in);
-    for (int i = 0; i < words; ++i) stretch.src[u64{at} * words + i] = in[i];
+    sweep_block(rule, range, range.first + at, in);
+    for (int i = 0; i < words; ++i) range.src[u64{at} * words + i] = in[i];
     if constexpr (!Blocks::rule().quantises) {
-      stored_scale(rule, stretch, at) = static_cast<unsigned char>(in[words]);
+      stored_scale(rule, range, at) = static_cast<unsigned char>(in[words]);
     }
   }
 }
@@ -37,13 +37,13 @@ CONVCHECK_TARGET u32 take_result(const Launch& launch, u32 index, const u32* in,
   if constexpr (Blocks::in_arrays) {
     constexpr int from = source(Blocks::rule()).words;
     constexpr int to = result(Blocks::rule()).words;
-    const auto& stretch = *reinterpret_cast<const Stretch*>(launch.in);
-    const u32 at = index - stretch.first;
+    const auto& range = *reinterpret_cast<const BlockRange*>(launch.in);
+    const u32 at = index - range.first;
     for (int i = 0; i < operands_size(Blocks::rule()); ++i) {
-      after[i] = i < from ? stretch.src[u64{at} * from + i] : in[i];
+      after[i] = i < from ? range.src[u64{at} * from + i] : in[i];
     }
-    for (int i = 0; i < to; ++i) out[i] = stretch.dst[u64{at} * to + i];
-    (Blocks::rule().quantises ? out[to] : after[from]) = stored_scale(Blocks::rule(), stretch, at);
+    for (int i = 0; i < to; ++i) out[i] = range.dst[u64{at} * to + i];
+    (Blocks::rule().quantises ? out[to] : after[from]) = stored_scale(Blocks::rule(), range, at);
     return 0;
   } else {
     Frame<typename Blocks::Subject> frame;
@@ -58,13 +58,13 @@ CONVCHECK_TARGET u32 take_result(const Launch& launch, u32 index, const u32* in,
 template <class Blocks>
 CONVCHECK_TARGET void sweep(const Launch& launch, u32 thread, u32 threads) {
   constexpr int operands = operands_size(Blocks::rule());
-  const auto& stretch = *reinterpret_cast<const Stretch*>(launch.in);
+  const auto& range = *reinterpret_cast<const BlockRange*>(launch.in);
   Tally own;
-  for (u32 index = stretch.first + thread; index < stretch.end; index += threads) {
+  for (u32 index = range.first + thread; index < range.end; index += threads) {
     u32 in[operands];
     u32 after[operands];
     u32 out[dst_size(Blocks::rule())];
-    sweep_block(Blocks::rule(), stretch, index, in);
+    sweep_block(Blocks::rule(), range, index, in);
     if (take_result<Blocks>(launch, index, in, out, after) != 0) note(own.overruns, index);
     u32 flipped = 0;
     CONVCHECK_UNROLL

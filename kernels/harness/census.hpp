@@ -77,6 +77,7 @@ struct Census {
   u64 worst_ulps = 0;   // Where neither the result nor the right one is a NaN.
   u64 unexplained = 0;  // Results, right or wrong, that the rule under test does not give.
   Example plainest_unexplained = 0;
+  u64 work = 0;  // What it took, in results judged one by one.
   u64 by_lane[max_lanes] = {};
   u64 by_binade[binade_count] = {};  // Of finite inputs other than zero.
 };
@@ -87,11 +88,12 @@ class CensusTaker {
   CONVCHECK_TARGET explicit CensusTaker(Census& census) : census_(census) {}
 
   // `marks` is an argument, so that a GPU keeps it in registers while the arrays lie in memory.
+  // The result stands for `count` that are alike, of which its input is the plainest.
   CONVCHECK_TARGET void add_wrong(const Landmarks& marks, u64 call, int lane, u64 in, u64 want,
-                                  u64 got) {
+                                  u64 got, u32 count = 1) {
     const Exact<u64> value = decode(marks.from, in);
     const int kind = static_cast<int>(class_of(marks, in, value));
-    ++by_class_[kind];
+    by_class_[kind] += count;
     plainest_[kind] = larger(plainest_[kind], example_at(value, call, lane));
     if (!is_nan(marks.to, want) && !is_nan(marks.to, got)) {
       const u64 wanted = rank(marks.to, want);
@@ -105,11 +107,12 @@ class CensusTaker {
       publish(bin);
       bin = {binade, 0};
     }
-    ++bin.count;
+    bin.count += count;
   }
 
-  CONVCHECK_TARGET void add_unexplained(const Landmarks& marks, u64 call, int lane, u64 in) {
-    ++unexplained_;
+  CONVCHECK_TARGET void add_unexplained(const Landmarks& marks, u64 call, int lane, u64 in,
+                                        u32 count = 1) {
+    unexplained_ += count;
     plainest_unexplained_ =
         larger(plainest_unexplained_, example_at(decode(marks.from, in), call, lane));
   }

@@ -22,11 +22,10 @@ struct Examination {
   Forecaster variants[most_variants];
   LaneRule lanes[max_lanes];
   u32 spans = 0;
+  u32 parts_of_a_span = 1;  // A GPU shares out each span, since a chunk has too few to fill it.
   u32 call_bits = 0;
 };
 
-// A span is shared out, because a chunk has too few of them to fill a GPU.
-inline constexpr u32 parts_of_a_span = 4;
 inline constexpr u32 census_slots = 8;
 
 #ifdef CONVCHECK_MODULE
@@ -76,6 +75,9 @@ class Forecast {
               throughout_.code == at_last.code;
   }
 
+  // From step 1 on.
+  CONVCHECK_TARGET bool is_constant() const { return steady_; }
+
   CONVCHECK_TARGET Expected<u64> at(u32 step, u64 code) const {
     if (steady_ && step != 0) return throughout_;
     return answers_ != nullptr ? answers_[code] : ask_variant(variant_, code);
@@ -102,8 +104,68 @@ CONVCHECK_TARGET u64 read_far_field(const u32* words, u64 at, int bits) {
   return read_field(words + at / 32, static_cast<int>(at % 32), bits);
 }
 
-CONVCHECK_TARGET void examine_lane(const Launch& launch, u32 span_in_range, u32 part, int lane,
-                                   CensusTaker& taker) {
+// Whether one lane has the same result from step 1 on, in a span whose calls lie side by side.
+template <class Piece>
+CONVCHECK_SWEEPING bool are_results_equal(const Piece* calls, u32 stride, Piece mask) {
+  Piece differs = 0;
+  if (stride == 1) {
+    for (u32 step = 1; step < 32; ++step) differs |= calls[step] ^ calls[1];
+    for (u32 step = 32; step < span_length; ++step) differs |= calls[step] ^ calls[1];
+  } else {
+    for (u32 step = 1; step < span_length; ++step) differs |= calls[step * stride] ^ calls[stride];
+  }
+  return (differs & mask) == 0;
+}
+
+CONVCHECK_TARGET bool has_one_result(const u32* span, u32 call_bits, int dst_at, int bits) {
+  const auto in_pieces = [&](auto piece) {
+    using Piece = decltype(piece);
+    constexpr int size = 8 * sizeof piece;
+    return dst_at % size + bits <= size &&
+           are_results_equal(reinterpret_cast<const Piece*>(span) + dst_at / size, call_bits / size,
+                             static_cast<Piece>(low_bits(bits) << dst_at % size));
+  };
+  if (call_bits % 64 == 0 && bits > 32) return in_pieces(u64{});
+  if (call_bits % 32 == 0) return in_pieces(u32{});
+  if (call_bits % 16 == 0) return in_pieces(static_cast<unsigned short>(0));
+  return call_bits % 8 == 0 && in_pieces(static_cast<unsigned char>(0));
+}
+
+// Calls `use` with the step of the plainest input, and the number of inputs, of each part of a
+// span from step 1 on that lies in one class and one binade. The span has one right result, so
+// only its middle can be a tie, and on each side of that the classes follow each other in order.
+template <class Use>
+CONVCHECK_TARGET void for_each_class(const Landmarks& marks, const LaneWalk& walk, Use use) {
+  const auto kind_at = [&](u32 position) {
+    const u64 code = code_at(walk.run, position);
+    const Exact<u64> value = decode(marks.from, code);
+    return (value.exponent + value.leading_bit) * input_classes +
+           static_cast<int>(class_of(marks, code, value));
+  };
+  // The stride is odd, and this is its inverse.
+  u32 steps_for_a_position = walk.stride;
+  for (int i = 0; i < 2; ++i) steps_for_a_position *= 2 - walk.stride * steps_for_a_position;
+
+  for (u32 first = 1, last = 0; first < span_length; first = last + 1) {
+    const int kind = kind_at(first);
+    constexpr u32 middle = span_length / 2;
+    const u32 end = first < middle ? middle : first == middle ? middle + 1 : span_length;
+    last = end - 1;
+    if (kind_at(last) != kind) {
+      last = first;
+      for (u32 bit = middle / 2; bit != 0; bit /= 2) {
+        if (last + bit < end && kind_at(last + bit) == kind) last += bit;
+      }
+    }
+    // The position with the most trailing zeros.
+    const u32 plainest = last & ~low_bits<u32>(highest_bit((first - 1) ^ last));
+    use(plainest * steps_for_a_position % span_length, last - first + 1);
+  }
+}
+
+// Returns the work that it took.
+CONVCHECK_TARGET u32 examine_lane(const Launch& launch, u32 span_in_range, u32 part, int lane,
+                                  CensusTaker& taker) {
   const Examination& task = *reinterpret_cast<const Examination*>(launch.in);
   const Contract& contract = task.declared.variant.contract;
   const Landmarks marks = task.marks;
@@ -120,19 +182,18 @@ CONVCHECK_TARGET void examine_lane(const Launch& launch, u32 span_in_range, u32 
   const Forecast ruled(task.variants[rule.variant], source,
                        has_rule && (!bounded || rule.source == lane));
 
-  constexpr u32 steps = span_length / parts_of_a_span;
-  CONVCHECK_ROLLED
-  for (u32 step = part * steps; step < (part + 1) * steps; ++step) {
+  // The result at this step stands for `count` of them.
+  const auto examine_step = [&](u32 step, u32 count) {
     const u64 in = own.at(step);
-    if (bounded && !was_run(contract, code_at(own.run, step), in)) continue;
+    if (bounded && !was_run(contract, code_at(own.run, step), in)) return;
     const u64 start = call_place(module_is_for_gpu, spans, span_in_range, step) * call_bits;
     const u64 got = read_far_field(launch.arrays.results, start + dst_at, width(marks.to));
     const u64 call = u64{span} << span_bits | step;
     const Expected<u64> want = declared.at(step, in);
     if (got != want.code && !accepts(contract, want, got)) {
-      taker.add_wrong(marks, call, lane, in, want.code, got);
+      taker.add_wrong(marks, call, lane, in, want.code, got, count);
     }
-    if (!has_rule) continue;
+    if (!has_rule) return;
     Expected<u64> predicted{code_mask(marks.to), code_mask(marks.to), Demand::pattern};
     if (rule.covering_signs == 0 ||
         (read_far_field(launch.arrays.results, start + dst_at / 64 * 64, dst_at % 64) &
@@ -142,21 +203,48 @@ CONVCHECK_TARGET void examine_lane(const Launch& launch, u32 span_in_range, u32 
           step, !bounded || in_domain(contract, converted) ? converted : contract.domain.min);
     }
     if (got != predicted.code && !accepts(contract, predicted, got)) {
-      taker.add_unexplained(marks, call, lane, in);
+      taker.add_unexplained(marks, call, lane, in, count);
+    }
+  };
+
+  const u32 steps = span_length / task.parts_of_a_span;
+  u32 work = steps;
+  bool is_uniform = false;
+  if constexpr (on_host) {
+    is_uniform =
+        declared.is_constant() &&
+        (!has_rule || (ruled.is_constant() && rule.covering_signs == 0)) &&
+        is_inside_domain(contract, own.run) && is_inside_domain(contract, source.run) &&
+        has_one_result(launch.arrays.results + u64{span_in_range} * span_length / 32 * call_bits,
+                       call_bits, dst_at, width(marks.to));
+    if (is_uniform) {
+      examine_step(0, 1);
+      for_each_class(marks, own, examine_step);
+      work /= 32;
+    } else if (bounded && sweep_kind(contract) != SweepKind::whole_register &&
+               is_outside_domain(contract, own.run)) {
+      return 0;
     }
   }
+  CONVCHECK_ROLLED
+  for (u32 step = part * steps; step < (part + 1) * steps && !is_uniform; ++step)
+    examine_step(step, 1);
   taker.end_lane(lane);
+  return work;
 }
 
 // `launch.count` counts parts of spans, and `launch.out` holds a Census for each slot.
 CONVCHECK_TARGET void examine(const Launch& launch, u32 thread, u32 threads) {
   const Examination& task = *reinterpret_cast<const Examination*>(launch.in);
-  CensusTaker taker(reinterpret_cast<Census*>(launch.out)[thread % census_slots]);
+  Census& census = reinterpret_cast<Census*>(launch.out)[thread % census_slots];
+  CensusTaker taker(census);
+  [[maybe_unused]] u64 work = 0;
   for (u32 item = thread; item < launch.count; item += threads) {
     for (int lane = 0; lane < task.declared.variant.contract.lane_count; ++lane) {
-      examine_lane(launch, item % task.spans, item / task.spans, lane, taker);
+      work += examine_lane(launch, item % task.spans, item / task.spans, lane, taker);
     }
   }
+  if constexpr (on_host) add_to(census.work, work);
   taker.finish();
 }
 

@@ -37,6 +37,9 @@ struct Launch {
   SpanArrays arrays;
 };
 
+// The threads in each block of the harness's launches on a GPU.
+inline constexpr u32 harness_block_threads = 256;
+
 inline constexpr int guard_words = 8;
 
 CONVCHECK_INLINE constexpr int guarded_words(int words) {
@@ -97,7 +100,7 @@ CONVCHECK_INLINE constexpr Expected<Word> expected_by(const Answer& answer) {
 
 // How often a sweep saw one kind of fault, and the first and last call, by index, that showed it.
 // Both are stored so that zero means none, and a maximum merges them.
-struct Sightings {
+struct FaultCount {
   u64 count = 0;
   u64 inverted_first = 0;
   u64 after_last = 0;
@@ -107,10 +110,17 @@ struct Tally {
   u64 calls = 0;
   u64 excluded = 0;
   u64 digest = 0;
-  Sightings mismatches;
-  Sightings clobbers;
-  Sightings overruns;
-  Sightings unreproduced;  // Spans that the fast loop flagged and the careful one did not.
+  FaultCount mismatches;
+  FaultCount clobbers;
+  FaultCount overruns;
+  FaultCount unreproduced;  // Spans that the fast loop flagged and the careful one did not.
+};
+
+// The input of convcheck_compare_periods.
+struct Periods {
+  const unsigned char* first = nullptr;
+  u64 bytes = 0;  // Of each.
+  u64 count = 0;
 };
 
 // `sweep` spreads its sums over this many tallies, so that threads seldom meet.

@@ -77,6 +77,10 @@ class SpanInArrays {
     store_call<Bits>(arrays_.results, place(step), dst);
   }
 
+  CONVCHECK_TARGET u32* first_result(int dst_words) const {
+    return arrays_.results + place(0) * dst_words;
+  }
+
   // Reads the call's result, and returns the bits in which its operands are no longer these.
   template <class Subject>
   CONVCHECK_TARGET u32 load(u32 step, const u32* operands, u32* dst) const {

@@ -69,6 +69,9 @@ class SpanRunner {
     arrays_.store_result<32 * Call::dst_words>(step, seen.dst);
   }
 
+  // Of a span whose results lie side by side.
+  CONVCHECK_TARGET u32* first_result() const { return arrays_.first_result(Call::dst_words); }
+
   CONVCHECK_TARGET void fence() { frame_.fence(dst_); }
 
   // Since the last time it was asked.

@@ -177,6 +177,22 @@ CONVCHECK_INLINE constexpr Word code_at(const Run<Word>& run, u32 position) {
   return run.base | static_cast<Word>(position) << run.shift;
 }
 
+// These two are for the run of one lane, whose values rise or fall with their position.
+template <class Word>
+CONVCHECK_INLINE constexpr bool is_inside_domain(const Contract& contract, const Run<Word>& run) {
+  return in_domain(contract, code_at(run, 0)) && in_domain(contract, code_at(run, span_length - 1));
+}
+
+template <class Word>
+CONVCHECK_INLINE constexpr bool is_outside_domain(const Contract& contract, const Run<Word>& run) {
+  const Domain& domain = contract.domain;
+  const Format& from = contract.conversion.from;
+  const Word first = rank(from, code_at(run, 0));
+  const Word last = rank(from, code_at(run, span_length - 1));
+  return larger(first, last) < rank(from, static_cast<Word>(domain.min)) ||
+         smaller(first, last) > rank(from, static_cast<Word>(domain.max));
+}
+
 // Every lane starts a span at position 0 and takes the others in an order of its own.
 CONVCHECK_INLINE constexpr u32 lane_position(int lane, u32 step) {
   return lane == 0 ? step : step * (1 + 362 * static_cast<u32>(lane)) % span_length;

@@ -22,10 +22,13 @@ class Sweeper {
 
   CONVCHECK_TARGET void check_span() {
     if constexpr (has_domain && lanes == 1) {
-      if (is_outside_domain()) {
+      if (is_outside_domain(Subject::contract(), runner_.run_of(0))) {
         tally_.excluded += span_length;
         return;
       }
+    }
+    if constexpr (on_host && !works_on_arrays<Subject>) {
+      if (emits_ && is_inside_domain()) return emit_span();
     }
     if constexpr (shortcuts.answers) {
       const auto span = static_cast<u32>(first_index_ >> span_bits);
@@ -62,13 +65,24 @@ class Sweeper {
     return tally_.mismatches.count + tally_.clobbers.count + tally_.overruns.count;
   }
 
-  CONVCHECK_TARGET bool is_outside_domain() const {
-    const Domain& domain = Subject::contract().domain;
-    const Format& from = Subject::contract().conversion.from;
-    const Word first = rank(from, code_at(runner_.run_of(0), 0));
-    const Word last = rank(from, code_at(runner_.run_of(0), span_length - 1));
-    return larger(first, last) < rank(from, static_cast<Word>(domain.min)) ||
-           smaller(first, last) > rank(from, static_cast<Word>(domain.max));
+  CONVCHECK_TARGET bool is_inside_domain() const {
+    if constexpr (has_domain && lanes == 1)
+      return convcheck::is_inside_domain(Subject::contract(), runner_.run_of(0));
+    return !has_domain;
+  }
+
+  // The careful loop emits too, but a CPU needs one that it can vectorise.
+  CONVCHECK_TARGET void emit_span() {
+    u32 results[span_length * Call::dst_words];
+    runner_.fence();
+    for (u32 step = 0; step < span_length; ++step) {
+      Observation seen;
+      runner_.template observe<false, false>(step, seen);
+      CONVCHECK_UNROLL
+      for (int i = 0; i < Call::dst_words; ++i) results[step * Call::dst_words + i] = seen.dst[i];
+    }
+    runner_.fence();
+    memcpy(runner_.first_result(), results, sizeof results);
   }
 
   CONVCHECK_TARGET Verdict check_rest_fast(Course<Word>* courses) {

@@ -6,12 +6,12 @@
 namespace convcheck {
 
 // A thread takes its calls in rising order.
-CONVCHECK_TARGET void note(Sightings& sightings, u64 index) {
-  if (sightings.count++ == 0) sightings.inverted_first = ~index;
-  sightings.after_last = index + 1;
+CONVCHECK_TARGET void note(FaultCount& faults, u64 index) {
+  if (faults.count++ == 0) faults.inverted_first = ~index;
+  faults.after_last = index + 1;
 }
 
-CONVCHECK_TARGET void publish(Sightings& shared, const Sightings& own) {
+CONVCHECK_TARGET void publish(FaultCount& shared, const FaultCount& own) {
   if (own.count == 0) return;
   add_to(shared.count, own.count);
   raise_to(shared.inverted_first, own.inverted_first);

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <memory>
 #include <sstream>
 
+#include "arrays/arguments.hpp"
 #include "build/nvcc.hpp"
 #include "cases/arch.hpp"
 #include "support/error.hpp"
@@ -61,37 +61,6 @@ std::string find_entry(const Signatures& kernels, const std::string& name,
                       : "name one of:" + choices));
 }
 
-// Why the argument cannot be this parameter; empty if it can.
-std::string misfit(const Term& term, const Parameter& parameter, const ArrayRules& rules) {
-  const bool takes_integers = parameter.type != Parameter::Type::real;
-  switch (term.quantity) {
-    case Quantity::literal:
-      return literal_bits(term.number, parameter) ? "" : "that number does not fit";
-    case Quantity::src:
-    case Quantity::dst:
-    case Quantity::rbits:
-    case Quantity::block_scales:
-    case Quantity::list: return takes_integers && parameter.bytes == 8 ? "" : "a pointer has 8";
-    case Quantity::scale:
-      return is_pointer(parameter) ||
-                     (parameter.type != Parameter::Type::integer && parameter.bytes == 4)
-                 ? ""
-                 : "a scale is a float of 4, or a pointer to one";
-    case Quantity::zero_point:
-      return takes_integers && parameter.bytes <= 8 ? "" : "a zero point is an integer";
-    case Quantity::n:
-    case Quantity::rows:
-    case Quantity::cols:
-    case Quantity::src_stride:
-    case Quantity::dst_stride: break;
-  }
-  if (!takes_integers || (parameter.bytes != 4 && parameter.bytes != 8))
-    return "a count is an integer of 4 or 8";
-  return parameter.bytes == 4 && rules.large / term.divisor > UINT32_MAX
-             ? "the \"large\" length does not fit"
-             : "";
-}
-
 void check_arguments(const ArraySubject& kernel, const KernelImage& image) {
   std::vector<std::string> given(kernel.args.size());
   std::ranges::transform(kernel.args, given.begin(), term_json);
@@ -103,7 +72,7 @@ void check_arguments(const ArraySubject& kernel, const KernelImage& image) {
     refuse(fmt::format("it has {} parameters", image.parameters.size()));
   for (size_t i = 0; i < given.size(); ++i) {
     const Parameter& parameter = image.parameters[i];
-    const std::string cause = misfit(kernel.args[i], parameter, kernel.rules);
+    const std::string cause = argument_misfit(kernel.args[i], parameter, kernel.rules);
     if (cause.empty()) continue;
     refuse(fmt::format("{} is given for parameter {}, {}of {} bytes, and {}", given[i], i + 1,
                        parameter.type == Parameter::Type::real ? "a float " : "", parameter.bytes,
@@ -146,14 +115,6 @@ std::string assemble(const std::string& ptx, const Code& code, Arch arch,
   const ProgramResult result = run_program(command, scratch);
   if (!result.succeeded) throw BuildError(result.output);
   return read_file(scratch / "kernel.cubin");
-}
-
-template <class Number>
-std::optional<Number> parse_whole(const std::string& text) {
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(value)
-                                                                  : std::nullopt;
 }
 
 }  // namespace
@@ -213,24 +174,6 @@ KernelImage saved_kernel(const std::filesystem::path& path) {
     image.parameters.push_back({bytes, static_cast<Parameter::Type>(type)});
   }
   return image;
-}
-
-std::optional<u64> literal_bits(const std::string& number, const Parameter& parameter) {
-  const bool has_point = number.find_first_of(".eE") != std::string::npos;
-  if (parameter.type == Parameter::Type::real ||
-      (parameter.type == Parameter::Type::unknown && has_point)) {
-    if (const auto value = parse_whole<float>(number); value && parameter.bytes == 4)
-      return std::bit_cast<u32>(*value);
-    if (const auto value = parse_whole<double>(number); value && parameter.bytes == 8)
-      return std::bit_cast<u64>(*value);
-    return std::nullopt;
-  }
-  if (parameter.bytes > 8 || parameter.bytes < 1) return std::nullopt;
-  const u64 mask = low_bits(8 * parameter.bytes);
-  if (const auto value = parse_whole<u64>(number); value && *value <= mask) return value;
-  const auto value = parse_whole<std::int64_t>(number);
-  if (value && *value < 0 && ~static_cast<u64>(*value) <= mask / 2) return static_cast<u64>(*value);
-  return std::nullopt;
 }
 
 }  // namespace convcheck

@@ -24,7 +24,4 @@ KernelImage build_kernel(const Subject& subject, const Target& target, const Too
 void save_kernel(const KernelImage& image, const std::filesystem::path& path);
 KernelImage saved_kernel(const std::filesystem::path& path);
 
-// A literal's bits as this parameter; nothing if it does not fit.
-std::optional<u64> literal_bits(const std::string& number, const Parameter& parameter);
-
 }  // namespace convcheck

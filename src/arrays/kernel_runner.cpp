@@ -4,29 +4,34 @@
 
 #include <algorithm>
 
+#include "arrays/arguments.hpp"
 #include "device/cuda_driver.hpp"
 #include "device/cuda_module.hpp"
+#include "device/memory.hpp"
 
 namespace convcheck {
 namespace {
 
 class KernelRunner : public ArrayRunner {
  public:
-  KernelRunner(const ArraySubject& kernel, KernelImage image, const DeviceEntry& gpu,
-               Module& device)
-      : kernel_(kernel), parameters_(std::move(image.parameters)), device_(device) {
+  KernelRunner(const Case& subject_case, KernelImage image, const DeviceEntry& gpu, Module& device)
+      : case_(subject_case),
+        kernel_(subject_case.subject.array),
+        parameters_(std::move(image.parameters)),
+        device_(device) {
     const std::string cubin = image.is_ptx ? compile_in_driver(image.code, gpu) : image.code;
     const int status = driver_.call("cuModuleLoadData", &module_, cubin.data());
     if (constexpr int no_binary_for_gpu = 209; status == no_binary_for_gpu) {
       throw DeviceError(
-          fmt::format("{} has no code for this GPU, which is {}", kernel.file, gpu.architecture),
+          fmt::format("{} has no code for this GPU, which is {}", kernel_.file, gpu.architecture),
           Reason::needs_arch);
     }
     check_cuda(status, "cuModuleLoadData");
     cuda_call("cuModuleGetFunction", &function_, module_, image.entry.c_str());
     constexpr int most_dynamic_shared_bytes = 8;
     cuda_call("cuFuncSetAttribute", function_, most_dynamic_shared_bytes,
-              static_cast<int>(kernel.shared_bytes));
+              static_cast<int>(kernel_.shared_bytes));
+    uses_shared_memory_ = kernel_.shared_bytes != 0 || uses_shared_memory(function_);
   }
   KernelRunner(const KernelRunner&) = delete;
   KernelRunner& operator=(const KernelRunner&) = delete;
@@ -34,24 +39,27 @@ class KernelRunner : public ArrayRunner {
   ~KernelRunner() override { driver_.call("cuModuleUnload", module_); }
 
   void run(Arrays& arrays) override {
-    // The driver reads as many of a value's low bytes as its parameter has.
-    std::vector<u64> values(parameters_.size());
+    size_t slot = list_slot;
+    size_t fences = 0;
+    const ArgumentPlaces places{[&](const PlacedArray& array) {
+                                  return arrays.fence == Fence::none || is_output(array, arrays)
+                                             ? array.address()
+                                             : fenced_copy(array, arrays, fences++);
+                                },
+                                [&](std::span<const std::byte> bytes) {
+                                  const PlacedArray placed(device_, slot++,
+                                                           {.row_bytes = bytes.size()});
+                                  placed.upload(0, bytes);
+                                  return placed.address();
+                                }};
+    std::vector<std::vector<std::byte>> values(parameters_.size());
     std::vector<void*> arguments(values.size());
     for (size_t i = 0; i < values.size(); ++i) {
-      const Term& term = kernel_.args[i];
-      values[i] = term.quantity == Quantity::list ? place_list(term, list_slot + i, arrays)
-                                                  : value_of(term, arrays, parameters_[i]);
-      if (term.quantity == Quantity::scale && is_pointer(parameters_[i]))
-        values[i] = place_words({&values[i], 1}, list_slot + i);
-      arguments[i] = &values[i];
+      values[i] = argument_bytes(kernel_.args[i], parameters_[i], case_, arrays, places);
+      arguments[i] = values[i].data();
     }
-    std::array grid{1U, 1U, 1U};
+    const std::array grid = grid_for(arrays.shape);
     std::array block{1U, 1U, 1U};
-    // An empty array gets one block, which must do nothing.
-    for (size_t i = 0; i < kernel_.grid.size(); ++i) {
-      grid.at(i) =
-          static_cast<unsigned>(std::clamp<u64>(value_of(kernel_.grid[i], arrays), 1, UINT32_MAX));
-    }
     std::ranges::copy(kernel_.block, block.begin());
     cuda_call("cuLaunchKernel", function_, grid[0], grid[1], grid[2], block[0], block[1], block[2],
               kernel_.shared_bytes, nullptr, arguments.data(), nullptr);
@@ -59,57 +67,60 @@ class KernelRunner : public ArrayRunner {
   }
 
   bool is_given_dst() const override { return true; }
+  bool may_use_scratch_memory() const override { return uses_shared_memory_; }
+
+  bool takes_huge_array(const Shape& shape) const override {
+    const std::array grid = grid_for(shape);
+    return grid[0] <= INT32_MAX && std::max(grid[1], grid[2]) <= UINT16_MAX &&
+           has_64_bit_length(case_, parameters_, shape);
+  }
 
  private:
-  static u64 value_of(const Term& term, const Arrays& arrays,
-                      const Parameter& parameter = {8, Parameter::Type::integer}) {
-    const Shape& shape = arrays.shape;
-    const auto divided = [&](u64 count) { return (count + term.divisor - 1) / term.divisor; };
-    switch (term.quantity) {
-      case Quantity::src: return reinterpret_cast<u64>(arrays.src.address());
-      case Quantity::dst: return reinterpret_cast<u64>(arrays.dst.address());
-      case Quantity::rbits: return reinterpret_cast<u64>(arrays.rbits.value().address());
-      case Quantity::block_scales:
-        return reinterpret_cast<u64>(arrays.block_scales.value().address());
-      case Quantity::n: return divided(shape.length());
-      case Quantity::rows: return divided(shape.rows);
-      case Quantity::cols: return divided(shape.cols);
-      case Quantity::src_stride: return divided(shape.cols + shape.src_gap);
-      case Quantity::dst_stride: return divided(shape.cols + shape.dst_gap);
-      case Quantity::scale: return arrays.operands.scale;
-      case Quantity::zero_point: return static_cast<u64>(arrays.operands.zero_point);
-      case Quantity::literal:
-      case Quantity::list: break;
+  // An empty array gets one block, which must do nothing.
+  std::array<unsigned, 3> grid_for(const Shape& shape) const {
+    std::array grid{1U, 1U, 1U};
+    for (size_t i = 0; i < kernel_.grid.size(); ++i) {
+      grid.at(i) = static_cast<unsigned>(
+          std::clamp<u64>(count_of(kernel_.grid[i], case_, shape), 1, UINT32_MAX));
     }
-    return literal_bits(term.number, parameter).value();
+    return grid;
   }
 
-  u64 place_list(const Term& list, size_t slot, const Arrays& arrays) {
-    std::vector<u64> items(list.items.size());
-    std::ranges::transform(list.items, items.begin(),
-                           [&](const Term& item) { return value_of(item, arrays); });
-    return place_words(items, slot);
+  bool is_output(const PlacedArray& array, const Arrays& arrays) const {
+    return &array == &arrays.dst ||
+           (case_.block && case_.block->quantises && &array == &arrays.block_scales.value());
   }
 
-  u64 place_words(std::span<const u64> items, size_t slot) {
-    const PlacedArray placed(device_, slot, {.row_bytes = items.size_bytes()});
-    placed.upload(0, std::as_bytes(items));
-    return reinterpret_cast<u64>(placed.address());
+  u32* fenced_copy(const PlacedArray& array, const Arrays& arrays, size_t number) {
+    constexpr size_t widest_vector = 16;
+    if (number == fenced_.size()) fenced_.push_back(allocate_fenced_on_gpu());
+    DeviceBuffer* buffer = fenced_[number].get();
+    if (buffer == nullptr) return array.address();
+    const size_t size =
+        round_up(array.size(), &array == &arrays.src ? arrays.fence_align : widest_vector);
+    const size_t start = arrays.fence == Fence::after ? buffer->size() - size : 0;
+    std::vector<std::byte> bytes(array.size());
+    array.download(0, bytes);
+    buffer->upload(start, bytes);
+    return buffer->address(start);
   }
 
   const Library& driver_ = cuda_driver();
+  const Case& case_;
   const ArraySubject& kernel_;
   std::vector<Parameter> parameters_;
   Module& device_;
+  std::vector<std::unique_ptr<DeviceBuffer>> fenced_;  // One for each input.
   void* module_ = nullptr;
   void* function_ = nullptr;
+  bool uses_shared_memory_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<ArrayRunner> load_kernel(const ArraySubject& kernel, KernelImage image,
+std::unique_ptr<ArrayRunner> load_kernel(const Case& subject_case, KernelImage image,
                                          const DeviceEntry& gpu, Module& device) {
-  return std::make_unique<KernelRunner>(kernel, std::move(image), gpu, device);
+  return std::make_unique<KernelRunner>(subject_case, std::move(image), gpu, device);
 }
 
 }  // namespace convcheck

@@ -12,10 +12,14 @@ constexpr size_t guard_bytes = 1 << 14;
 constexpr size_t margin_bytes = 1 << 20;
 constexpr size_t least_buffer_bytes = 1 << 25;
 
-DeviceBuffer& buffer_for(Module& device, size_t slot, size_t bytes) {
-  // An outgrown buffer stays, because a Python process may still have it mapped.
+// An outgrown buffer stays, because a Python process may still have it mapped.
+std::map<size_t, std::vector<std::unique_ptr<DeviceBuffer>>>& buffers_by_slot() {
   static std::map<size_t, std::vector<std::unique_ptr<DeviceBuffer>>> slots;
-  auto& buffers = slots[slot];
+  return slots;
+}
+
+DeviceBuffer& buffer_for(Module& device, size_t slot, size_t bytes) {
+  auto& buffers = buffers_by_slot()[slot];
   if (buffers.empty() || buffers.back()->size() < bytes) {
     buffers.push_back(device.allocate(std::max(bytes + margin_bytes, least_buffer_bytes)));
   }
@@ -54,12 +58,11 @@ void PlacedArray::download(size_t at, std::span<std::byte> bytes) const {
 }
 
 void PlacedArray::repeat(size_t period) const {
-  std::vector<std::byte> first(std::min(period, size()));
-  download(0, first);
-  for (size_t at = period; at < size(); at += period) {
-    upload(at, std::span(first).first(std::min(period, size() - at)));
-  }
+  for (size_t done = period; done < size(); done *= 2)
+    buffer_->copy(start_ + done, start_, std::min(done, size() - done));
 }
+
+void free_array_buffers() { buffers_by_slot().clear(); }
 
 // `use` takes each guard's place in the buffer, and its size.
 template <class Use>

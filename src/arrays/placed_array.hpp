@@ -30,7 +30,7 @@ class PlacedArray {
   void upload(size_t at, std::span<const std::byte> bytes) const;
   void download(size_t at, std::span<std::byte> bytes) const;
 
-  // Fills the rest of the array with copies of its first `period` bytes.
+  // Fills the rest of an array that has no gaps with copies of its first `period` bytes.
   void repeat(size_t period) const;
 
   // Poisons the guards; and the array too, if `throughout`.
@@ -51,5 +51,8 @@ class PlacedArray {
   DeviceBuffer* buffer_;
   std::uint8_t poison_ = 0;
 };
+
+// Gives back the memory of every array. None may be in use, here or in a Python process.
+void free_array_buffers();
 
 }  // namespace convcheck

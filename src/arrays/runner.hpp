@@ -39,6 +39,11 @@ class ArrayRunner {
   // Returns once `dst` is written. Throws SubjectFault and DeviceError.
   virtual void run(Arrays& arrays) = 0;
 
+  // Whether a run might read what another left in a GPU's shared memory.
+  virtual bool may_use_scratch_memory() const { return true; }
+  // Whether it is told its length in 64 bits, and can be launched on an array of this shape.
+  virtual bool takes_huge_array(const Shape& /*shape*/) const { return false; }
+
   // If not, the subject makes its own output, and all of that is copied to `dst`.
   virtual bool is_given_dst() const = 0;
   // Whether the subject has ever left the floating-point state changed. It is reset each time.

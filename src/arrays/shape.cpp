@@ -6,6 +6,8 @@
 #include <numeric>
 #include <set>
 
+#include "harness/block_judge.hpp"
+
 namespace convcheck {
 namespace {
 
@@ -13,8 +15,6 @@ namespace {
 constexpr u64 most_rows = 1 << 15;
 constexpr u64 usual_cols = 1 << 12;
 constexpr u64 widest_vector_bytes = 16;
-
-u64 round_up(u64 count, u64 multiple) { return (count + multiple - 1) / multiple * multiple; }
 
 u64 allowed_cols(const ArrayRules& rules, u64 least) {
   return round_up(larger(least, rules.min_length), rules.multiple_of);
@@ -49,6 +49,34 @@ class ShapeMaker {
       if (rules_.has_rows) add_rows();
       if (!rules_.has_rows && !is_kernel_) add_spaced_elements();
     }
+    return sorted_shapes();
+  }
+
+  // Each size of tile leaves some of these with a ragged end, and fills some exactly.
+  std::vector<Shape> make_fenced() {
+    if (!is_kernel_ && subject_.framework == Framework::jax) return {};  // It copies its inputs.
+    for (const u64 length : {1, 2, 3, 4, 7, 8, 16, 33, 64, 255, 256, 257, 1024, 1029}) {
+      add({.cols = length});
+      if (rules_.has_rows && length < 256)
+        add({.cols = round_up(allowed_cols(rules_, length), row_unit()), .rows = 3});
+    }
+    return sorted_shapes();
+  }
+
+  // Every row starts as well aligned as the case says that an array does.
+  u64 row_unit() const {
+    const auto elements_in = [&](size_t bytes, int call_bits) {
+      const u64 bits = 8 * larger<u64>(bytes, 1) * static_cast<u64>(contract_.lane_count);
+      return bits / std::gcd(bits, static_cast<u64>(call_bits));
+    };
+    return std::lcm(rules_.multiple_of, std::lcm(elements_in(src_align_, rules_.src_bits),
+                                                 elements_in(dst_align_, rules_.dst_bits)));
+  }
+
+  size_t src_align() const { return src_align_; }
+
+ private:
+  std::vector<Shape> sorted_shapes() const {
     std::vector<Shape> shapes(shapes_.begin(), shapes_.end());
     // A fault is then first seen in the simplest shape that shows it.
     std::ranges::stable_sort(shapes, {}, [](const Shape& shape) {
@@ -57,7 +85,6 @@ class ShapeMaker {
     return shapes;
   }
 
- private:
   void add(Shape shape) {
     shape.cols = allowed_cols(rules_, shape.cols);
     shapes_.insert(shape);
@@ -98,16 +125,6 @@ class ShapeMaker {
     }
     // Misaligned arrays often take a path of their own, which should see every value too.
     add({.cols = long_length, .src_offset = src_align_ % 256, .dst_offset = dst_align_ % 256});
-  }
-
-  // Every row starts as well aligned as the case says that an array does.
-  u64 row_unit() const {
-    const auto elements_in = [&](size_t bytes, int call_bits) {
-      const u64 bits = 8 * larger<u64>(bytes, 1) * static_cast<u64>(contract_.lane_count);
-      return bits / std::gcd(bits, static_cast<u64>(call_bits));
-    };
-    return std::lcm(rules_.multiple_of, std::lcm(elements_in(src_align_, rules_.src_bits),
-                                                 elements_in(dst_align_, rules_.dst_bits)));
   }
 
   void add_rows() {
@@ -165,8 +182,52 @@ Shape plain_shape(const Case& subject_case, u64 least_length) {
 }
 
 std::vector<Shape> trial_shapes(const Case& subject_case, u64 long_length) {
-  return ShapeMaker(subject_case).make(long_length);
+  std::vector<Shape> all = ShapeMaker(subject_case).make(long_length);
+  if (!subject_case.block) return all;
+  const auto size = static_cast<u64>(subject_case.block->format.size);
+  std::erase_if(all, [&](const Shape& shape) { return shape.cols % size != 0; });
+  if (subject_case.block->layout != ScaleLayout::tiled) return all;
+
+  // Elements may take half a byte, and every row is as well aligned as the first.
+  const ArrayRules& rules = subject_case.subject.array.rules;
+  const u64 unit = std::lcm(rules.multiple_of, larger<u64>(2 * rules.align, 1));
+  constexpr u64 tile = blocks::tile_rows;
+  for (const u64 rows : {tile - 1, tile, tile + 1, 2 * tile + 33}) {
+    for (const u64 blocks : {1, 4, 5, 11})
+      all.push_back({round_up(larger(blocks * size, rules.min_length), unit), rows});
+  }
+  return all;
 }
+
+Shape tail_shape(const Case& subject_case, u64 least_length) {
+  const ArrayRules& rules = subject_case.subject.array.rules;
+  // Every vector of up to 32 units leaves a tail of 63, and so does each narrower one after that.
+  constexpr u64 units = 64;
+  const u64 whole = round_up(larger(least_length, rules.min_length), units * rules.multiple_of);
+  return {whole + (units - 1) * rules.multiple_of};
+}
+
+Shape ragged_shape(const Case& subject_case, u64 least_length) {
+  const ArrayRules& rules = subject_case.subject.array.rules;
+  if (!rules.has_rows) return tail_shape(subject_case, least_length + usual_cols);
+  const u64 rows = least_length / usual_cols / 8 > most_rows ? most_rows + 1 : 8251;
+  const u64 unit = ShapeMaker(subject_case).row_unit();
+  return {((larger(least_length / rows, rules.min_length) / unit + 1) | 1) * unit, rows};
+}
+
+Shape large_shape(const Case& subject_case) {
+  const ArrayRules& rules = subject_case.subject.array.rules;
+  const Shape shape = plain_shape(subject_case, rules.large);
+  if (!rules.has_rows) return shape;
+  const u64 unit = std::lcm<u64>(rules.multiple_of, 1024);
+  return {(shape.length() / (most_rows + 1) / unit + 1) * unit, most_rows + 1};
+}
+
+std::vector<Shape> fenced_shapes(const Case& subject_case) {
+  return ShapeMaker(subject_case).make_fenced();
+}
+
+size_t source_alignment(const Case& subject_case) { return ShapeMaker(subject_case).src_align(); }
 
 std::string shape_text(const Shape& shape, const ArrayRules& rules) {
   std::string text = rules.has_rows ? fmt::format("shape {} x {}", shape.rows, shape.cols)

@@ -21,11 +21,27 @@ struct Shape {
   auto operator<=>(const Shape&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
+constexpr u64 round_up(u64 count, u64 multiple) {
+  return (count + multiple - 1) / multiple * multiple;
+}
+
 // Aligned, with no gap, and the shortest that the case allows of at least this length.
 Shape plain_shape(const Case& subject_case, u64 least_length);
 
 // Short ones first. The longest have `long_length` elements or a few more.
 std::vector<Shape> trial_shapes(const Case& subject_case, u64 long_length);
+
+// One row of at least this length, which leaves a tail after vectors of any width.
+Shape tail_shape(const Case& subject_case, u64 least_length = 0);
+// For millions of elements or more: no round number of them, or of rows.
+Shape ragged_shape(const Case& subject_case, u64 least_length);
+// The one that "large" asks for.
+Shape large_shape(const Case& subject_case);
+// Short ones with no gaps, to be put against unmapped memory.
+std::vector<Shape> fenced_shapes(const Case& subject_case);
+
+// In bytes: the least that the case promises its subject.
+size_t source_alignment(const Case& subject_case);
 
 // "length 33, src offset 4 bytes"
 std::string shape_text(const Shape& shape, const ArrayRules& rules);

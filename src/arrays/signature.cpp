@@ -3,6 +3,8 @@
 #include <elf.h>
 
 #include <cstring>
+#include <iterator>
+#include <set>
 #include <sstream>
 
 #include "build/compile.hpp"
@@ -46,6 +48,43 @@ Parameter ptx_parameter(const std::string& declaration) {
     parameter.bytes *= static_cast<int>(std::strtol(&declaration[bracket + 1], nullptr, 10));
   }
   return parameter;
+}
+
+// The words of each statement, without its punctuation. An address keeps its opening bracket.
+std::vector<std::vector<std::string>> ptx_statements(std::string body) {
+  std::ranges::replace_if(
+      body, [](char c) { return std::strchr(",+]{}", c) != nullptr; }, ' ');
+  std::vector<std::vector<std::string>> statements;
+  std::istringstream all(body);
+  for (std::string statement; std::getline(all, statement, ';');) {
+    std::istringstream words(statement);
+    statements.emplace_back(std::istream_iterator<std::string>(words),
+                            std::istream_iterator<std::string>());
+  }
+  return statements;
+}
+
+// PTX gives a pointer and a 64-bit integer one type, so only their use tells them apart.
+Parameter::Type type_by_use(const std::string& name,
+                            const std::vector<std::vector<std::string>>& statements,
+                            Parameter::Type declared) {
+  std::set<std::string> holders;  // The registers that hold it.
+  for (const std::vector<std::string>& words : statements) {
+    const auto is_instruction = [](const std::string& word) {
+      return word.starts_with("ld.") || word.starts_with("cvta.");
+    };
+    const auto at = std::ranges::find_if(words, is_instruction);
+    if (words.end() - at < 3) continue;
+    const std::string source = at[2].substr(at[2].starts_with('[') ? 1 : 0);
+    if (at->starts_with("ld.param") ? source != name : !holders.contains(source)) continue;
+    if (!at->starts_with("ld.param")) declared = Parameter::Type::integer_address;
+    if (at->starts_with("cvta.") || at->starts_with("ld.param")) {
+      holders.insert(at[1]);
+    } else if (at->ends_with(".f32")) {
+      return Parameter::Type::real_address;
+    }
+  }
+  return declared;
 }
 
 struct PtxEntry {
@@ -130,11 +169,16 @@ std::vector<Parameter> cubin_parameters(std::string_view info) {
 
 Signatures ptx_signatures(std::string_view ptx) {
   Signatures kernels;
-  for (const PtxEntry& entry : ptx_entries(without_comments(ptx))) {
+  const std::string code = without_comments(ptx);
+  for (const PtxEntry& entry : ptx_entries(code)) {
     std::vector<Parameter>& parameters = kernels[entry.name] = {};
+    const auto statements = ptx_statements(code.substr(entry.start, entry.end - entry.start));
     std::istringstream list(entry.parameters);
     for (std::string declaration; std::getline(list >> std::ws, declaration, ',');) {
-      parameters.push_back(ptx_parameter(declaration));
+      Parameter& parameter = parameters.emplace_back(ptx_parameter(declaration));
+      declaration.erase(declaration.find_last_not_of(ptx_spaces) + 1);
+      const std::string name = declaration.substr(declaration.find_last_of(ptx_spaces) + 1);
+      parameter.type = type_by_use(name, statements, parameter.type);
     }
   }
   return kernels;

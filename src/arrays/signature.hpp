@@ -9,15 +9,21 @@
 namespace convcheck {
 
 struct Parameter {
-  enum class Type { unknown, integer, real };
+  // The last two are pointers that the kernel is seen to follow.
+  enum class Type { unknown, integer, real, integer_address, real_address };
 
   int bytes = 0;
   Type type = Type::unknown;
 };
 
+inline bool is_followed(const Parameter& parameter) {
+  return parameter.type >= Parameter::Type::integer_address;
+}
+
 // As far as PTX tells. A cubin does not.
-inline bool is_pointer(const Parameter& parameter) {
-  return parameter.type == Parameter::Type::integer && parameter.bytes == 8;
+inline bool may_be_pointer(const Parameter& parameter) {
+  return is_followed(parameter) ||
+         (parameter.type == Parameter::Type::integer && parameter.bytes == 8);
 }
 
 using Signatures = std::map<std::string, std::vector<Parameter>>;  // By symbol.

@@ -1,26 +1,52 @@
-// The checks of an array subject that the CPU judges.
+// Calls that are right in plain arrays, tried again in arrays of other kinds.
 #pragma once
 
-#include "arrays/workbench.hpp"
-#include "judge/judge.hpp"
+#include <filesystem>
+#include <string>
+
+#include "arrays/harness.hpp"
 
 namespace convcheck {
 
-// Adds the verdict on the first `count` of `calls`, which lay in arrays of this shape from call
-// `at` on. Findings say where.
-void judge_in_place(const Case& subject_case, const Shape& shape, u64 at, const Calls& calls,
-                    size_t count, const Aftereffects& effects, Judgement& judgement);
+// Each method adds what it finds to the judgement. A fault that leaves the process sound is one
+// more finding, and the other arrays still run.
+class ArrayTrials {
+ public:
+  ArrayTrials(const ArrayHarness& harness, const RightCalls& right, const ShapeInputs& inputs,
+              Judgement& judgement)
+      : harness_(harness),
+        case_(harness.subject_case()),
+        right_(right),
+        inputs_(inputs),
+        judgement_(judgement) {}
 
-// Runs any calls in plain arrays.
-Judgement check_in_arrays(const Case& subject_case, const Workbench& bench, const Calls& calls);
-std::vector<u32> results_in_arrays(const Case& subject_case, const Workbench& bench,
-                                   const Calls& calls);
+  // Other lengths, offsets and strides.
+  void try_shapes();
+  // Long arrays that are all finite, all in range, all of one sign or all equal.
+  void try_uniform_arrays();
+  // Each class of boundary in every part of a block of threads.
+  void try_classes_in_every_warp();
+  // Each class of boundary in a tail.
+  void try_classes_in_tails();
+  // Millions of elements, with a ragged end.
+  void try_ragged_arrays();
+  // Past 2^31 elements. Workers take turns by `lock_file`, so that each has the memory.
+  void try_huge_array(const std::filesystem::path& lock_file);
+  // Against unmapped memory.
+  void try_fences();
 
-// Runs the calls that are right in plain arrays at other lengths, offsets and strides.
-Judgement check_shapes(const Case& subject_case, const Workbench& bench, const Calls& calls);
+ private:
+  template <class Action>
+  void attempt(const Shape& shape, const std::string& help, Action action);
+  void try_calls(const Shape& shape, const Calls& calls, const std::string& help);
+  // Those of the calls that have the run-time operands of the pool.
+  Calls like_pool(const Calls& calls) const;
 
-// Each call's `dst` at the end of the shortest array that the subject takes.
-std::vector<u32> results_in_tails(const Case& subject_case, const Workbench& bench,
-                                  const Calls& calls);
+  const ArrayHarness& harness_;
+  const Case& case_;
+  const RightCalls& right_;
+  const ShapeInputs& inputs_;
+  Judgement& judgement_;
+};
 
 }  // namespace convcheck

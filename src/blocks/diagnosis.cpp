@@ -15,6 +15,13 @@
 namespace convcheck::blocks {
 namespace {
 
+// A block, and what it gave.
+struct Trial {
+  const u32* operands = nullptr;
+  const u32* dst = nullptr;
+  bool is_wrong = false;
+};
+
 // A rule that the subject may really follow.
 struct Theory {
   BlockRule rule;
@@ -76,8 +83,7 @@ std::string key_text(std::string_view key, std::string_view value) {
 // The trials of one sort, with the wrong ones first: they refute most theories at once.
 class Inquiry {
  public:
-  Inquiry(const Evidence& evidence, Sort sort, std::vector<const Trial*> trials)
-      : evidence_(evidence), sort_(sort), trials_(std::move(trials)) {
+  Inquiry(Sort sort, std::vector<const Trial*> trials) : sort_(sort), trials_(std::move(trials)) {
     std::stable_partition(trials_.begin(), trials_.end(), std::mem_fn(&Trial::is_wrong));
   }
 
@@ -114,13 +120,12 @@ class Inquiry {
 
  private:
   bool holds(const Theory& theory) const {
-    return std::ranges::all_of(trials_, [&](const Trial* trial) {
-      return explains(theory, trial->operands, evidence_.dst(*trial));
-    });
+    return std::ranges::all_of(
+        trials_, [&](const Trial* trial) { return explains(theory, trial->operands, trial->dst); });
   }
 
-  u32 scale_given(const BlockRule& rule, const Trial* trial) const {
-    return scale_of(rule, trial->operands, evidence_.dst(*trial));
+  static u32 scale_given(const BlockRule& rule, const Trial* trial) {
+    return scale_of(rule, trial->operands, trial->dst);
   }
 
   std::string_view sort_text() const {
@@ -229,8 +234,8 @@ class Inquiry {
     u32 least = ~0U;
     u32 most = 0;
     for (const Trial* trial : trials_) {
-      if (explains(theory, trial->operands, evidence_.dst(*trial))) continue;
-      const Verdict verdict = judge_block(rule, trial->operands, evidence_.dst(*trial));
+      if (explains(theory, trial->operands, trial->dst)) continue;
+      const Verdict verdict = judge_block(rule, trial->operands, trial->dst);
       scales += verdict.wrong_scale ? 1 : 0;
       lanes += verdict.wrong_lanes != 0 ? 1 : 0;
       least = smaller(least, scale_given(rule, trial));
@@ -253,26 +258,32 @@ class Inquiry {
                 : "")};
   }
 
-  const Evidence& evidence_;
   Sort sort_;
   std::vector<const Trial*> trials_;
 };
 
 }  // namespace
 
-std::vector<Diagnosis> diagnose_blocks(const BlockRule& rule, const Evidence& evidence,
+std::vector<Diagnosis> diagnose_blocks(const BlockRule& rule, const Calls& calls,
+                                       std::span<const u32> results,
                                        const std::vector<Finding>& findings) {
+  std::vector<Trial> all;
+  for (size_t call = 0; call < calls.size(); ++call) {
+    const u32* dst = &results[call * static_cast<size_t>(dst_size(rule))];
+    all.push_back(
+        {calls.operands(call), dst, judge_block(rule, calls.operands(call), dst).is_wrong()});
+  }
   const auto has = [&](FindingKind kind) {
     return std::ranges::count(findings, kind, &Finding::kind) != 0;
   };
   std::vector<Diagnosis> found;
-  if (std::ranges::any_of(evidence.trials, &Trial::is_wrong)) {
+  if (std::ranges::any_of(all, &Trial::is_wrong)) {
     std::map<Sort, std::vector<const Trial*>> sorted;
-    for (const Trial& trial : evidence.trials) sorted[sort_of(rule, trial)].push_back(&trial);
+    for (const Trial& trial : all) sorted[sort_of(rule, trial)].push_back(&trial);
     Theory theory{rule};
     for (auto& [sort, trials] : sorted) {
       if (std::ranges::any_of(trials, &Trial::is_wrong))
-        Inquiry(evidence, sort, std::move(trials)).settle(theory, found);
+        Inquiry(sort, std::move(trials)).settle(theory, found);
     }
   } else if (has(FindingKind::value)) {
     found.push_back({DiagnosisKind::unknown,

@@ -5,7 +5,8 @@
 
 namespace convcheck::blocks {
 
-std::vector<Diagnosis> diagnose_blocks(const BlockRule& rule, const Evidence& evidence,
+std::vector<Diagnosis> diagnose_blocks(const BlockRule& rule, const Calls& calls,
+                                       std::span<const u32> results,
                                        const std::vector<Finding>& findings);
 
 }  // namespace convcheck::blocks

@@ -16,7 +16,7 @@ class BlockMaker {
         size_(static_cast<u32>(rule.format.size)),
         sign_(static_cast<u32>(sign_bit(rule.plain))),
         largest_(static_cast<u32>(largest_finite_code(rule.plain))),
-        stretch_(stretch_under(rule, tensor_scale)),
+        range_(range_under(rule, tensor_scale)),
         calls_(calls) {}
 
   void add_witness(const Witness& witness) {
@@ -43,7 +43,7 @@ class BlockMaker {
   template <class CodeOf>
   void add(u32 scale, CodeOf code_of) {
     Words words{};
-    start_block(rule_, words.data(), scale, stretch_.tensor_scale);
+    start_block(rule_, words.data(), scale, range_.tensor_scale);
     for (u32 lane = 0; lane < size_; ++lane)
       put_input(rule_, words.data(), static_cast<int>(lane), code_of(lane));
     calls_.add_copy(words.data());
@@ -79,7 +79,7 @@ class BlockMaker {
     const u32 least_normal = 1U << rule_.plain.fraction_bits;
     for (u32 code = 1; code <= largest_; code += smaller(code, least_normal)) add_around(code);
     for (u32 scale = 0; scale + 1 < scale_count(rule_.format); ++scale)
-      add_around(stretch_.tops[scale] + 1);
+      add_around(range_.tops[scale] + 1);
     add_around(largest_);
     for (const u32 amax : maxima) {
       // Alone, so that a finding is easy to read; then among others, at every position.
@@ -120,8 +120,8 @@ class BlockMaker {
     // A tie under a tensor scale is itself rounded, so it may lie a little further off.
     const u32 reach = has_tensor_scale(rule_.format) ? 3 : 1;
     for (u32 scale = 0; scale + 1 < scale_count(rule_.format); ++scale) {
-      const u32 top = stretch_.tops[scale];
-      if (scale != 0 && top == stretch_.tops[scale - 1]) continue;
+      const u32 top = range_.tops[scale];
+      if (scale != 0 && top == range_.tops[scale - 1]) continue;
       std::vector<u32> values;
       for (u32 code = 1; code <= last; ++code) {
         const u32 middle = nearest_input(multiply_f32(
@@ -140,8 +140,8 @@ class BlockMaker {
   u32 unit_of(u32 scale) const {
     const u32 wide = widen(rule_.format.scale, scale);
     return takes_reciprocal_tensor_scale(rule_.scale_rule)
-               ? divide_f32(wide, stretch_.tensor_scale)
-               : multiply_f32(wide, stretch_.tensor_scale);
+               ? divide_f32(wide, range_.tensor_scale)
+               : multiply_f32(wide, range_.tensor_scale);
   }
 
   void add_under(u32 amax, const std::vector<u32>& values) {
@@ -173,7 +173,7 @@ class BlockMaker {
     const u32 first = groups_of_every_value(rule_.format) * scale_count(rule_.format);
     Words words{};
     for (u32 index = first; index < first + random_blocks; ++index) {
-      sweep_block(rule_, stretch_, index, words.data());
+      sweep_block(rule_, range_, index, words.data());
       calls_.add_copy(words.data());
     }
   }
@@ -182,7 +182,7 @@ class BlockMaker {
   u32 size_;
   u32 sign_;
   u32 largest_;
-  Stretch stretch_;
+  BlockRange range_;
   Calls& calls_;
   u64 draws_ = 0;
 };
@@ -195,11 +195,11 @@ std::vector<u32> tensor_scales(const Case& subject_case) {
   return {scales.words, scales.words + scales.count};
 }
 
-Stretch stretch_under(const BlockRule& rule, u32 tensor_scale) {
-  Stretch stretch{.tensor_scale = tensor_scale};
+BlockRange range_under(const BlockRule& rule, u32 tensor_scale) {
+  BlockRange range{.tensor_scale = tensor_scale};
   for (u32 scale = 0; rule.quantises && scale < scale_count(rule.format); ++scale) {
     // Scales rise with amax, so the largest amax is found a bit at a time.
-    u32& top = stretch.tops[scale];
+    u32& top = range.tops[scale];
     for (auto bit = static_cast<u32>(sign_bit(rule.plain) / 2); bit != 0; bit /= 2) {
       if ((top | bit) <= largest_finite_code(rule.plain) &&
           scale_of_number(rule, widen(rule.plain, top | bit), tensor_scale).code <= scale) {
@@ -207,25 +207,29 @@ Stretch stretch_under(const BlockRule& rule, u32 tensor_scale) {
       }
     }
   }
-  return stretch;
+  return range;
 }
 
-std::vector<Calls> directed_blocks(const Case& subject_case, InputLevel level) {
+DirectedCalls directed_blocks(const Case& subject_case, InputLevel level) {
   const BlockRule& rule = subject_case.block.value();
-  std::vector<Calls> batches;
+  DirectedCalls directed{Calls(subject_case.contract)};
+  const auto next_batch = [&](u32 tensor_scale) {
+    if (directed.calls.size() != 0) directed.batch_starts.push_back(directed.calls.size());
+    return BlockMaker(rule, tensor_scale, directed.calls);
+  };
   std::set<u32> of_witnesses;
   for (const Witness& witness : subject_case.witnesses) of_witnesses.insert(witness.operands.scale);
   for (const u32 tensor_scale : of_witnesses) {
-    BlockMaker maker(rule, tensor_scale, batches.emplace_back(subject_case.contract));
+    BlockMaker maker = next_batch(tensor_scale);
     for (const Witness& witness : subject_case.witnesses) {
       if (witness.operands.scale == tensor_scale) maker.add_witness(witness);
     }
   }
-  if (level == InputLevel::witnesses) return batches;
-  for (const u32 tensor_scale : tensor_scales(subject_case)) {
-    BlockMaker(rule, tensor_scale, batches.emplace_back(subject_case.contract)).add_directed();
-  }
-  return batches;
+  if (level == InputLevel::witnesses) return directed;
+  for (const u32 tensor_scale : tensor_scales(subject_case))
+    next_batch(tensor_scale).add_directed();
+  directed.complete = !rule.quantises && !has_tensor_scale(rule.format);
+  return directed;
 }
 
 }  // namespace convcheck::blocks

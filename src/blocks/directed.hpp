@@ -12,10 +12,10 @@ namespace convcheck::blocks {
 std::vector<u32> tensor_scales(const Case& subject_case);
 
 // With its `tops` filled in, and no range yet.
-Stretch stretch_under(const BlockRule& rule, u32 tensor_scale);
+BlockRange range_under(const BlockRule& rule, u32 tensor_scale);
 
 // The witnesses and, unless the level is `witnesses`, the boundaries. Each batch has one tensor
 // scale.
-std::vector<Calls> directed_blocks(const Case& subject_case, InputLevel level);
+DirectedCalls directed_blocks(const Case& subject_case, InputLevel level);
 
 }  // namespace convcheck::blocks

@@ -55,7 +55,8 @@ Finding lanes_finding(const BlockRule& rule, const Contract& contract, const u32
 
 void add_value_findings(const BlockRule& rule, const Contract& contract, const u32* operands,
                         const u32* dst, const Verdict& verdict, bool runs_differ,
-                        std::vector<Finding>& findings) {
+                        Judgement& judgement) {
+  std::vector<Finding>& findings = judgement.findings;
   for (const bool of_scale : {true, false}) {
     const auto is_alike = [&](const Finding& finding) {
       return finding.kind == FindingKind::value && finding.lanes.empty() == of_scale;
@@ -64,9 +65,9 @@ void add_value_findings(const BlockRule& rule, const Contract& contract, const u
         std::ranges::count_if(findings, is_alike) >= findings_of_a_sort) {
       continue;
     }
-    findings.push_back(of_scale
-                           ? scale_finding(rule, contract, operands, dst)
-                           : lanes_finding(rule, contract, operands, dst, verdict.wrong_lanes));
+    judgement.describe_fault(
+        of_scale ? scale_finding(rule, contract, operands, dst)
+                 : lanes_finding(rule, contract, operands, dst, verdict.wrong_lanes));
     if (runs_differ)
       findings.back().message += "; two runs differ: dst is not wholly written, or is read first";
   }
@@ -89,7 +90,7 @@ std::string code_text(const Format& format, u32 code) {
 }
 
 void judge_blocks(const BlockRule& rule, const Calls& calls, size_t first,
-                  std::span<const u32> records, Judgement& judgement, Evidence* evidence) {
+                  std::span<const u32> records, Judgement& judgement) {
   const Contract& contract = calls.contract();
   const auto record_size = static_cast<size_t>(record_words(contract));
   const size_t count = records.size() / record_size / runs_per_call;
@@ -101,25 +102,21 @@ void judge_blocks(const BlockRule& rule, const Calls& calls, size_t first,
     Verdict verdict = judge_block(rule, operands, dst);
     if (runs_differ && !verdict.is_wrong())
       verdict = judge_block(rule, operands, dst += record_size);
+
     judgement.judged += verdict.judged ? 1 : 0;
     judgement.digest += verdict.digest;
-    if (verdict.is_wrong()) {
-      ++judgement.mismatches;
-      add_value_findings(rule, contract, operands, dst, verdict, runs_differ, judgement.findings);
-    }
     const size_t known = judgement.findings.size();
-    judge_side_effects(contract, operands, first_run, judgement);
-    if (!rule.quantises && (verdict.is_wrong() || judgement.findings.size() != known)) {
-      for (Finding& finding : judgement.findings) {
-        if (finding.in.empty() || !finding.block_scale.empty()) continue;
-        finding.block_scale = pattern_text(rule.format.scale, scale_of(rule, operands, dst));
-      }
+    if (verdict.is_wrong()) {
+      judgement.add_fault(first + call, FindingKind::value);
+      add_value_findings(rule, contract, operands, dst, verdict, runs_differ, judgement);
     }
-    if (evidence == nullptr) continue;
-    evidence->trials.push_back({operands, evidence->results.size(), verdict.is_wrong()});
-    evidence->results.insert(evidence->results.end(), dst, dst + contract.dst_words);
+    judge_side_effects(calls, first + call, first_run, judgement);
+    for (Finding& finding : std::span(judgement.findings).subspan(known)) {
+      if (!rule.quantises)
+        finding.block_scale = pattern_text(rule.format.scale, scale_of(rule, operands, dst));
+    }
   }
-  judgement.calls += count;
+  judgement.inputs += count;
 }
 
 }  // namespace convcheck::blocks

@@ -7,7 +7,6 @@
 
 #include "harness/block_judge.hpp"
 #include "harness/operands.hpp"
-#include "inputs/constants.hpp"
 #include "support/resources.hpp"
 
 namespace convcheck {
@@ -133,13 +132,15 @@ std::string subject_source(const ModuleSubject& subject, size_t number) {
                          fmt::arg("entries", entries));
   }
   const Code& code = *subject.code;
-  const Calls constants = constant_calls(*subject.subject_case);
+  const Calls constants = subject.constants.value_or(Calls(subject.subject_case->contract));
   return fill_template(
       "subject.cu.in", fmt::arg("n", number),
       fmt::arg("label", line_label(subject.subject_case->id)),
       fmt::arg("contract", initialiser(subject.subject_case->contract)),
       fmt::arg("constant_words",
-               fmt::format("{:#x}", fmt::join(constants.words(0, constants.size()), ","))),
+               constants.size() == 0
+                   ? "0"
+                   : fmt::format("{:#x}", fmt::join(constants.words(0, constants.size()), ","))),
       fmt::arg("constant_calls", constants.size()),
       fmt::arg("src_type", element_type(code.src_type)),
       fmt::arg("dst_type", element_type(code.dst_type)), fmt::arg("body", code.body),
@@ -147,11 +148,12 @@ std::string subject_source(const ModuleSubject& subject, size_t number) {
       fmt::arg("entries", entries));
 }
 
-// A body keeps the usual `apply` and `probe`. The other entry points are those of blocks.
+// A body keeps the usual `apply`, `constants` and `probe`. The other entry points are those of
+// blocks.
 std::string block_source(ModuleSubject subject, const BlockRule& rule, size_t number) {
   std::string entries;
   std::erase_if(subject.entries, [&](Entry entry) {
-    if (entry == Entry::apply || entry == Entry::probe) return false;
+    if (entry == Entry::apply || entry == Entry::constants || entry == Entry::probe) return false;
     entries += fill_template("block_entry.cu.in", fmt::arg("entry", entry_word(entry)),
                              fmt::arg("n", number));
     return true;
@@ -187,7 +189,11 @@ std::string module_source(std::span<const ModuleSubject> subjects) {
                         : entries.contains(Entry::sweep) ? Entry::sweep
                                                          : Entry::apply;
   const bool sweeps_blocks = harness == Entry::sweep && subjects.front().subject_case->block;
-  return fill_template("module.cu.in",
+  // The catalogue's own bodies use no shared memory, and are too many to pay for the tools.
+  const Case& first = *subjects.front().subject_case;
+  const bool has_tools =
+      harness != Entry::probe && (!first.built_in || takes_arrays(first.subject));
+  return fill_template("module.cu.in", fmt::arg("has_tools", int{has_tools}),
                        fmt::arg("harness", sweeps_blocks ? "block_sweep" : entry_word(harness)),
                        fmt::arg("includes", includes), fmt::arg("preamble", shared.preamble),
                        fmt::arg("subjects", definitions));

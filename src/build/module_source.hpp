@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cases/case.hpp"
+#include "inputs/calls.hpp"
 
 namespace convcheck {
 
@@ -18,6 +19,7 @@ struct ModuleSubject {
   const Case* subject_case = nullptr;
   const Code* code = nullptr;
   std::vector<Entry> entries;
+  std::optional<Calls> constants;  // With Entry::constants.
 };
 
 // The subjects' includes and preambles must be equal.

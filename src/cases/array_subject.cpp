@@ -27,14 +27,21 @@ bool mentions(const std::vector<Term>& terms, Quantity quantity) {
 }
 
 std::string term_json(const Term& term) {
-  if (term.quantity == Quantity::literal) return term.number;
-  if (term.quantity == Quantity::list) {
-    std::string text;
-    for (const Term& item : term.items) (text += text.empty() ? "" : ", ") += term_json(item);
-    return '[' + text + ']';
+  if (!term.type.empty()) {
+    Term untyped = term;
+    untyped.type.clear();
+    return fmt::format(R"({{"{}": {}}})", term.type, term_json(untyped));
   }
-  return term.divisor == 1 ? fmt::format("\"{}\"", word(term.quantity))
-                           : fmt::format("\"{}/{}\"", word(term.quantity), term.divisor);
+  if (term.quantity == Quantity::literal) return term.number;
+  if (term.quantity < Quantity::literal) {
+    return fmt::format("\"{}{}{}\"", word(term.quantity), term.in_bytes ? "_bytes" : "",
+                       term.divisor == 1 ? "" : fmt::format("/{}", term.divisor));
+  }
+  std::string items;
+  for (const Term& item : term.items) (items += items.empty() ? "" : ", ") += term_json(item);
+  if (term.quantity == Quantity::list) return '[' + items + ']';
+  return fmt::format(R"({{"{}": [{}]}})", term.quantity == Quantity::pointer ? "pointer" : "struct",
+                     items);
 }
 
 }  // namespace convcheck

@@ -32,7 +32,9 @@ enum class Quantity {
   zero_point,
   block_scales,
   literal,
-  list
+  list,
+  structure,
+  pointer
 };
 
 template <>
@@ -40,13 +42,29 @@ inline constexpr auto words<Quantity> =
     std::to_array<std::string_view>({"src", "dst", "rbits", "n", "rows", "cols", "src_stride",
                                      "dst_stride", "scale", "zero_point", "block_scales"});
 
-// A kernel's argument, or one dimension of its grid.
+// The C++ types that a member of a struct may have.
+inline constexpr auto member_types = std::to_array<std::string_view>(
+    {"i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64"});
+
+// A kernel's argument, a member of one, or one dimension of its grid.
 struct Term {
   Quantity quantity = Quantity::literal;
-  u64 divisor = 1;          // "n/4". It rounds up.
-  std::string number;       // A literal, as JSON writes it.
-  std::vector<Term> items;  // A list, which is passed as a pointer to 64-bit integers.
+  u64 divisor = 1;     // "n/4". It rounds up.
+  std::string number;  // A literal, as JSON writes it.
+  // A list is passed as a pointer to its items as 64-bit integers, a structure as its items, and a
+  // pointer as the address of those.
+  std::vector<Term> items;
+  bool in_bytes = false;  // Of a stride.
+  std::string type;       // Of a member that is a number.
 };
+
+constexpr bool is_count(Quantity quantity) {
+  return quantity >= Quantity::n && quantity <= Quantity::dst_stride;
+}
+
+constexpr bool is_array(Quantity quantity) {
+  return quantity <= Quantity::rbits || quantity == Quantity::block_scales;
+}
 
 // Which arrays the subject may be given. Lengths count elements.
 struct ArrayRules {

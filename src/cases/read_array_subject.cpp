@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <functional>
 #include <numeric>
 
 #include "cases/layout.hpp"
@@ -19,10 +20,6 @@ constexpr u64 usual_large_length = (1ULL << 31) + (1 << 16) + 37;
 constexpr u32 usual_block = 256;
 constexpr u32 largest_block = 1024;
 
-bool is_count(Quantity quantity) {
-  return quantity >= Quantity::n && quantity <= Quantity::dst_stride;
-}
-
 Quantity read_quantity(const JsonValue& value, const std::string& name) {
   if (name == "in" || name == "input") return Quantity::src;
   if (name == "out" || name == "output") return Quantity::dst;
@@ -36,15 +33,20 @@ Term read_named_term(const JsonValue& value) {
   std::string text = in_lower_case(value.string());
   std::erase(text, ' ');
   const size_t slash = text.find('/');
-  Term term{read_quantity(value, text.substr(0, slash))};
+  std::string name = text.substr(0, slash);
+  const bool in_bytes = name.ends_with("_stride_bytes");
+  if (in_bytes) name.resize(name.rfind('_'));
+  Term term{.quantity = read_quantity(value, name), .in_bytes = in_bytes};
   if (slash == std::string::npos) return term;
   const char* end = text.data() + text.size();
   const auto parsed = std::from_chars(text.data() + slash + 1, end, term.divisor);
-  if (!is_count(term.quantity) || parsed.ptr != end || parsed.ec != std::errc{} ||
+  if (!is_count(term.quantity) || in_bytes || parsed.ptr != end || parsed.ec != std::errc{} ||
       term.divisor == 0 || term.divisor > largest_multiple) {
-    value.fail(fmt::format("only a count can be divided, by a whole number from 1 to {}",
-                           largest_multiple),
-               R"(write it as "n/4")");
+    value.fail(
+        fmt::format(
+            "only a count can be divided, and only one of elements, by a whole number from 1 to {}",
+            largest_multiple),
+        R"(write it as "n/4")");
   }
   return term;
 }
@@ -60,14 +62,48 @@ Term read_count_term(const JsonValue& value, std::int64_t least, std::int64_t mo
   return term;
 }
 
+Term read_argument(const JsonValue& value);
+
+// A pointer says what it is by itself, and a number needs its type.
+void read_member(const JsonValue& value, std::vector<Term>& into) {
+  constexpr std::string_view help = R"(give a number its type, as in {"i32": "n"} or {"f32": 1})";
+  const bool is_object = value.kind == JsonValue::Kind::object;
+  if (is_object && value.members().size() != 1) value.fail("a member has one key", help);
+  const std::string type = is_object ? in_lower_case(value.members().front().key) : "";
+  if (std::ranges::count(member_types, type) == 0) {
+    Term member = read_argument(value);
+    const bool is_null = value.kind == JsonValue::Kind::null;
+    if (!is_null && !is_array(member.quantity) && member.quantity <= Quantity::literal)
+      value.fail("this member has no type", help);
+    if (is_null) member.type = "u64";
+    return into.push_back(std::move(member));
+  }
+  for (const JsonValue& item : value.members().front().one_or_many()) {
+    Term& member = into.emplace_back(read_argument(item));
+    if (is_array(member.quantity) || member.quantity > Quantity::literal)
+      item.fail("only a number has a type", "write a pointer or a struct by itself");
+    member.type = type;
+  }
+}
+
+Term read_aggregate(const JsonValue& value) {
+  value.allow_keys({"struct", "pointer"});
+  if (value.members().size() != 1) value.fail(R"(give either "struct" or "pointer")");
+  const JsonValue& members = value.members().front();
+  Term term{members.key == "struct" ? Quantity::structure : Quantity::pointer};
+  for (const JsonValue& member : members.one_or_many()) read_member(member, term.items);
+  if (term.items.empty()) members.fail("it has no members");
+  return term;
+}
+
 Term read_argument(const JsonValue& value) {
   switch (value.kind) {
     case JsonValue::Kind::null: return {.number = "0"};
     case JsonValue::Kind::boolean: return {.number = value.boolean() ? "1" : "0"};
     case JsonValue::Kind::number: return {.number = value.text};
     case JsonValue::Kind::string: return read_named_term(value);
-    case JsonValue::Kind::array:
-    case JsonValue::Kind::object: break;
+    case JsonValue::Kind::object: return read_aggregate(value);
+    case JsonValue::Kind::array: break;
   }
   Term list{Quantity::list};
   for (const JsonValue& item : value.array()) {
@@ -141,14 +177,16 @@ void derive_lengths(const JsonValue& subject, ArraySubject& kernel) {
     subject.fail("nothing tells the kernel the length", R"(put "n" in "args", or in "grid")");
   }
   if (!is_told) rules.min_length = larger<u64>(rules.min_length, 1);
-  for (const Term& term : is_told ? kernel.args : kernel.grid) {
-    if (is_count(term.quantity) && term.quantity != Quantity::rows) {
-      rules.multiple_of = std::lcm(rules.multiple_of, term.divisor);
+  const std::function<void(const std::vector<Term>&)> take_divisors = [&](const auto& terms) {
+    for (const Term& term : terms) {
+      if (is_count(term.quantity) && term.quantity != Quantity::rows)
+        rules.multiple_of = std::lcm(rules.multiple_of, term.divisor);
+      if (rules.multiple_of > largest_multiple)
+        subject.fail(fmt::format("lengths would be multiples of more than {}", largest_multiple));
+      if (term.quantity != Quantity::list) take_divisors(term.items);
     }
-    if (rules.multiple_of > largest_multiple) {
-      subject.fail(fmt::format("lengths would be multiples of more than {}", largest_multiple));
-    }
-  }
+  };
+  take_divisors(is_told ? kernel.args : kernel.grid);
   rules.has_rows = mentions(kernel.args, Quantity::rows) || mentions(kernel.grid, Quantity::rows) ||
                    (mentions(kernel.args, Quantity::cols) && mentions(kernel.args, Quantity::n));
 }

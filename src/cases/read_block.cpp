@@ -20,7 +20,7 @@ constexpr auto block_only_keys = std::to_array<std::string_view>(
      "scale_layout", "scale_padding"});
 constexpr auto keys_for_blocks_too = std::to_array<std::string_view>(
     {"id", "note", "from", "to", "round", "saturation", "ftz", "nan", "domain", "zero_sign",
-     "witnesses", "on", "arch", "min_toolkit", "matrix", "known_failure", "subject"});
+     "witnesses", "constants", "on", "arch", "min_toolkit", "matrix", "known_failure", "subject"});
 
 // None, what a tensor with an amax of 10 gets, and two others that are not powers of two.
 constexpr std::array usual_tensor_scales{1.0F, 10.0F / (448 * 6), 0.3F, 77.0F};
@@ -130,7 +130,6 @@ void read_block_arrays(const JsonValue& entry, Case& into, BlockRule& rule) {
   ArrayRules& rules = into.subject.array.rules;
   rules.multiple_of = std::lcm(rules.multiple_of, static_cast<u64>(rule.format.size));
   const JsonValue& subject = entry.at("subject");
-  if (rules.large != 0) subject.at("large").fail_at_key(R"("large" is not for block formats)");
   if (rule.layout == ScaleLayout::tiled && !rules.has_rows) {
     subject.fail("tiled scales need a subject that takes rows",
                  into.subject.kind == SubjectKind::python ? R"(add "rows": true)"

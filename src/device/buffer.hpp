@@ -24,6 +24,8 @@ class DeviceBuffer {
 
   virtual void upload(size_t offset, std::span<const std::byte> bytes) = 0;
   virtual void download(size_t offset, std::span<std::byte> bytes) const = 0;
+  // The two ranges do not overlap.
+  virtual void copy(size_t to, size_t from, size_t size) = 0;
   virtual void fill(size_t offset, size_t size, std::uint8_t byte) = 0;
 
   // Text by which a child process maps the same memory: a path, or a CUDA IPC handle in hex.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <utility>
 
 #include "build/cache.hpp"
 #include "build/compile.hpp"
@@ -11,7 +13,7 @@
 namespace convcheck {
 namespace {
 
-constexpr unsigned block_threads = 256;
+constexpr unsigned block_threads = harness_block_threads;
 constexpr unsigned most_threads_outside_a_sweep = 1 << 16;
 
 // GPU memory that only grows, so that most launches allocate nothing.
@@ -49,8 +51,8 @@ struct GpuWorkspace {
 
 class GpuModule : public Module {
  public:
-  explicit GpuModule(const std::string& cubin) {
-    cuda_call("cuModuleLoadData", &module_, cubin.data());
+  explicit GpuModule(std::string cubin) : cubin_(std::move(cubin)) {
+    cuda_call("cuModuleLoadData", &module_, cubin_.data());
   }
   GpuModule(const GpuModule&) = delete;
   GpuModule& operator=(const GpuModule&) = delete;
@@ -75,6 +77,7 @@ class GpuModule : public Module {
 
     if (!work.in.empty()) cuda_call("cuMemcpyHtoD_v2", in, work.in.data(), work.in.size_bytes());
     if (!work.out.empty()) cuda_call("cuMemsetD32_v2", arguments.out, 0U, work.out.size());
+    if (uses_shared_memory(function)) poison_scratch_memory();
     cuda_call("cuEventRecord", space.start, nullptr);
     cuda_call("cuLaunchKernel", function, blocks, 1U, 1U, block_threads, 1U, 1U, 0U, nullptr,
               &parameters, nullptr);
@@ -90,11 +93,75 @@ class GpuModule : public Module {
   }
 
   std::unique_ptr<DeviceBuffer> allocate(size_t bytes) override { return allocate_on_gpu(bytes); }
-  size_t free_bytes() const override { return free_gpu_bytes(); }
+  bool reset() override {
+    cuda_call("cuModuleUnload", std::exchange(module_, nullptr));
+    cuda_call("cuModuleLoadData", &module_, cubin_.data());
+    shared_poison_ = poison;
+    return true;
+  }
+
+  size_t free_bytes() const override { return gpu_bytes().free; }
+
+  DeviceTraits traits() const override {
+    // The rest is for the other arrays, the subject's own temporaries, and other workers. Their
+    // share makes no difference unless memory is short.
+    constexpr size_t parts = 24;
+    const GpuBytesLeft bytes = gpu_bytes();
+    return {.sweep_array_bytes =
+                std::min({size_t{1} << 32, bytes.total / parts,
+                          bytes.free > bytes.total / 4 ? bytes.free : bytes.free / parts}),
+            .sweep_array_blocks = 1 << 21,
+            .swept_blocks = 1 << 26,
+            .examined_spans = 1 << 16,
+            .most_examined_work = ~u64{0},
+            .long_array_elements = 1 << 24,
+            .interleaves_spans = true};
+  }
+
+  std::vector<bool> differing_periods(const DeviceBuffer& buffer, size_t offset, size_t period,
+                                      size_t size) override {
+    const Periods periods{buffer.address<unsigned char>(offset), period, size / period};
+    const auto in = std::bit_cast<std::array<u32, sizeof periods / sizeof(u32)>>(periods);
+    std::vector<u32> differs(periods.count);
+    if (differs.empty()) return {};
+    launch({.entry = "convcheck_compare_periods",
+            .count = 1 << 18,
+            .in = in,
+            .out = differs,
+            .is_sweep = true});
+    return {differs.begin(), differs.end()};
+  }
+
+  // Each block takes all that a block may have, so each multiprocessor gets some in turn.
+  void poison_scratch_memory() override {
+    constexpr int multiprocessors_attribute = 16;
+    constexpr int most_shared_bytes_attribute = 97;
+    constexpr int dynamic_shared_bytes_attribute = 8;
+    constexpr int blocks_for_a_multiprocessor = 4;
+    void* function = nullptr;
+    int device = 0;
+    int multiprocessors = 0;
+    int bytes = 0;
+    cuda_call("cuModuleGetFunction", &function, module_, "convcheck_poison_shared_memory");
+    cuda_call("cuCtxGetDevice", &device);
+    cuda_call("cuDeviceGetAttribute", &multiprocessors, multiprocessors_attribute, device);
+    cuda_call("cuDeviceGetAttribute", &bytes, most_shared_bytes_attribute, device);
+    cuda_call("cuFuncSetAttribute", function, dynamic_shared_bytes_attribute, bytes);
+    // One poison may be a right answer, so its complement comes next.
+    shared_poison_ = ~shared_poison_;
+    auto words = static_cast<unsigned>(bytes / sizeof(u32));
+    std::array<void*, 2> parameters{&shared_poison_, &words};
+    cuda_call("cuLaunchKernel", function,
+              static_cast<unsigned>(blocks_for_a_multiprocessor * multiprocessors), 1U, 1U,
+              block_threads, 1U, 1U, static_cast<unsigned>(bytes), nullptr, parameters.data(),
+              nullptr);
+  }
 
  private:
   const Library& driver_ = cuda_driver();
+  std::string cubin_;
   void* module_ = nullptr;
+  u32 shared_poison_ = poison;
 };
 
 std::string link_ptx(const std::string& ptx) {
@@ -129,6 +196,13 @@ std::string compile_in_driver(const std::string& ptx, const DeviceEntry& gpu) {
   std::string cubin = link_ptx(ptx);
   cache_store(key, cubin);
   return cubin;
+}
+
+bool uses_shared_memory(void* function) {
+  constexpr int static_shared_bytes_attribute = 1;
+  int bytes = 0;
+  cuda_call("cuFuncGetAttribute", &bytes, static_shared_bytes_attribute, function);
+  return bytes != 0;
 }
 
 std::unique_ptr<Module> load_on_gpu(const std::string& cubin) {

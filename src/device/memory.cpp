@@ -40,6 +40,9 @@ class CpuMemory : public DeviceBuffer {
   void download(size_t offset, std::span<std::byte> bytes) const override {
     std::copy_n(address_ + offset, bytes.size(), bytes.data());
   }
+  void copy(size_t to, size_t from, size_t size) override {
+    std::copy_n(address_ + from, size, address_ + to);
+  }
   void fill(size_t offset, size_t size, std::uint8_t byte) override {
     std::memset(address_ + offset, byte, size);
   }
@@ -51,14 +54,8 @@ class CpuMemory : public DeviceBuffer {
   int file_;
 };
 
-class GpuMemory : public DeviceBuffer {
+class GpuBytes : public DeviceBuffer {
  public:
-  explicit GpuMemory(size_t bytes) : DeviceBuffer(bytes) {
-    cuda_call("cuMemAlloc_v2", &address_, bytes);
-  }
-  // NOLINTNEXTLINE(bugprone-exception-escape): every driver has the function.
-  ~GpuMemory() override { driver_.call("cuMemFree_v2", address_); }
-
   void upload(size_t offset, std::span<const std::byte> bytes) override {
     cuda_call("cuMemcpyHtoD_v2", address_ + offset, bytes.data(), bytes.size());
   }
@@ -68,6 +65,9 @@ class GpuMemory : public DeviceBuffer {
   void fill(size_t offset, size_t size, std::uint8_t byte) override {
     cuda_call("cuMemsetD8_v2", address_ + offset, byte, size);
   }
+  void copy(size_t to, size_t from, size_t size) override {
+    cuda_call("cuMemcpyDtoD_v2", address_ + to, address_ + from, size);
+  }
   std::string shared_name() const override {
     std::array<unsigned char, 64> handle{};
     if (const int status = driver_.call("cuIpcGetMemHandle", &handle, address_); status != 0) {
@@ -76,8 +76,65 @@ class GpuMemory : public DeviceBuffer {
     return fmt::format("{:02x}", fmt::join(handle, ""));
   }
 
- private:
+ protected:
+  using DeviceBuffer::DeviceBuffer;
+
   const Library& driver_ = cuda_driver();
+};
+
+class GpuMemory : public GpuBytes {
+ public:
+  explicit GpuMemory(size_t bytes) : GpuBytes(bytes) {
+    cuda_call("cuMemAlloc_v2", &address_, bytes);
+  }
+  // NOLINTNEXTLINE(bugprone-exception-escape): every driver has the function.
+  ~GpuMemory() override { driver_.call("cuMemFree_v2", address_); }
+};
+
+// The driver's CUmemLocation, CUmemAllocationProp and CUmemAccessDesc.
+struct MemoryLocation {
+  int type = 1;  // A device.
+  int device = 0;
+};
+
+struct AllocationProperties {
+  int type = 1;  // Pinned.
+  int handle_types = 0;
+  MemoryLocation location;
+  void* windows_attributes = nullptr;
+  std::uint64_t flags = 0;
+};
+
+struct MemoryAccess {
+  MemoryLocation location;
+  int flags = 3;  // Read and write.
+};
+
+// One granule, mapped in the middle of a range of addresses that is otherwise empty.
+class FencedGpuMemory : public GpuBytes {
+ public:
+  FencedGpuMemory(size_t granule, const AllocationProperties& properties) : GpuBytes(granule) {
+    unsigned long long memory = 0;
+    const MemoryAccess access{properties.location};
+    cuda_call("cuMemAddressReserve", &reserved_, reserved_size(), size_t{0}, nullptr, 0ULL);
+    address_ = reserved_ + fence_granules * granule;
+    cuda_call("cuMemCreate", &memory, granule, &properties, 0ULL);
+    cuda_call("cuMemMap", address_, granule, size_t{0}, memory, 0ULL);
+    cuda_call("cuMemRelease", memory);  // The mapping keeps it.
+    cuda_call("cuMemSetAccess", address_, granule, &access, size_t{1});
+  }
+  // NOLINTNEXTLINE(bugprone-exception-escape): every driver has the functions.
+  ~FencedGpuMemory() override {
+    driver_.call("cuMemUnmap", address_, size());
+    driver_.call("cuMemAddressFree", reserved_, reserved_size());
+  }
+
+ private:
+  static constexpr size_t fence_granules = 32;
+
+  size_t reserved_size() const { return (2 * fence_granules + 1) * size(); }
+
+  std::byte* reserved_ = nullptr;
 };
 
 }  // namespace
@@ -90,6 +147,19 @@ std::unique_ptr<DeviceBuffer> allocate_on_gpu(size_t bytes) {
   return std::make_unique<GpuMemory>(bytes);
 }
 
+std::unique_ptr<DeviceBuffer> allocate_fenced_on_gpu() {
+  AllocationProperties properties;
+  cuda_call("cuCtxGetDevice", &properties.location.device);
+  constexpr int maps_memory_attribute = 102;
+  int maps_memory = 0;
+  cuda_call("cuDeviceGetAttribute", &maps_memory, maps_memory_attribute,
+            properties.location.device);
+  if (maps_memory == 0) return nullptr;
+  size_t granule = 0;
+  cuda_call("cuMemGetAllocationGranularity", &granule, &properties, 0);
+  return std::make_unique<FencedGpuMemory>(granule, properties);
+}
+
 // The kernel's own estimate, which counts the caches that it would drop.
 size_t free_cpu_bytes() {
   constexpr std::string_view label = "MemAvailable:";
@@ -100,11 +170,10 @@ size_t free_cpu_bytes() {
   return 0;
 }
 
-size_t free_gpu_bytes() {
-  size_t free = 0;
-  size_t total = 0;
-  cuda_call("cuMemGetInfo_v2", &free, &total);
-  return free;
+GpuBytesLeft gpu_bytes() {
+  GpuBytesLeft bytes;
+  cuda_call("cuMemGetInfo_v2", &bytes.free, &bytes.total);
+  return bytes;
 }
 
 }  // namespace convcheck

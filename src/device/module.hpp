@@ -5,6 +5,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "device/buffer.hpp"
 #include "harness/launch.hpp"
@@ -44,6 +45,17 @@ struct Work {
   SweepTask task = SweepTask::check;
 };
 
+// How much of each kind of work suits a device at once.
+struct DeviceTraits {
+  u64 sweep_array_bytes = 0;       // In the largest array of one step of a sweep.
+  u32 sweep_array_blocks = 0;      // The same for a block format, in blocks.
+  u32 swept_blocks = 0;            // In a whole sweep of a block format, at the least.
+  u32 examined_spans = 0;          // In one launch of the examiner.
+  u64 most_examined_work = 0;      // For a diagnosis, in results that must be judged one by one.
+  u64 long_array_elements = 0;     // In an array that is long enough for any path of its own.
+  bool interleaves_spans = false;  // See call_place().
+};
+
 class Module {
  public:
   virtual ~Module() = default;
@@ -54,6 +66,16 @@ class Module {
   // On the module's device, with any contents. It may outlive the module. Throws DeviceError.
   virtual std::unique_ptr<DeviceBuffer> allocate(size_t bytes) = 0;
   virtual size_t free_bytes() const = 0;
+  virtual DeviceTraits traits() const = 0;
+  // Cuts `size` bytes into periods, and says of each whole one whether it differs from the first.
+  virtual std::vector<bool> differing_periods(const DeviceBuffer& buffer, size_t offset,
+                                              size_t period, size_t size) = 0;
+  // Fills memory that a kernel may wrongly take to be its own, such as a GPU's shared memory.
+  virtual void poison_scratch_memory() {}
+  // Puts its global variables back as they were loaded. False if only a new process can.
+  virtual bool reset() { return false; }
+  // Whether a launch has left the host's floating-point state changed. It is reset each time.
+  virtual bool changed_fp_state() const { return false; }
 
  protected:
   // No byte of it, or of its complement, is all zeros or all ones.

@@ -52,12 +52,12 @@ Diagnosis clobber_diagnosis(const Contract& contract, const Judgement& judgement
              })) {
     deed = phrase("XORs", "into");
   }
-  const std::string share = judgement.clobbers == judgement.calls
+  const std::string share = judgement.clobbers == judgement.inputs
                                 ? "all"
                                 : fmt::format("{} of", fmt::group_digits(judgement.clobbers));
   return {.kind = DiagnosisKind::source_clobber,
           .text = fmt::format("It {}, in place, on {} {} directed inputs.", deed, share,
-                              fmt::group_digits(judgement.calls))};
+                              fmt::group_digits(judgement.inputs))};
 }
 
 }  // namespace convcheck

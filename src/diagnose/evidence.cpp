@@ -201,6 +201,7 @@ void merge_into(Census& sum, const Census& part) {
     sum.plainest[kind] = larger(sum.plainest[kind], part.plainest[kind]);
   }
   sum.worst_ulps = larger(sum.worst_ulps, part.worst_ulps);
+  sum.work += part.work;
   sum.unexplained += part.unexplained;
   sum.plainest_unexplained = larger(sum.plainest_unexplained, part.plainest_unexplained);
 }

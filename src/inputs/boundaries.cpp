@@ -1,7 +1,6 @@
 #include "inputs/boundaries.hpp"
 
 #include <algorithm>
-#include <deque>
 #include <numeric>
 
 #include "harness/spans.hpp"
@@ -178,15 +177,19 @@ bool share_boundaries(const Conversion& a, const Conversion& b) {
 
 }  // namespace
 
-std::vector<u64> boundary_values(const Conversion& conversion) {
-  // Cases that follow each other mostly differ only in their modes.
+std::vector<u64> RecentByBoundaries::find_or_make(const Conversion& conversion,
+                                                  const std::function<std::vector<u64>()>& make) {
   constexpr size_t remembered = 16;
-  static std::deque<std::pair<Conversion, std::vector<u64>>> recent;
-  for (const auto& [earlier, values] : recent) {
+  for (const auto& [earlier, values] : recent_) {
     if (share_boundaries(earlier, conversion)) return values;
   }
-  if (recent.size() == remembered) recent.pop_front();
-  return recent.emplace_back(conversion, make_boundaries(conversion)).second;
+  if (recent_.size() == remembered) recent_.pop_front();
+  return recent_.emplace_back(conversion, make()).second;
+}
+
+std::vector<u64> boundary_values(const Conversion& conversion) {
+  static RecentByBoundaries recent;
+  return recent.find_or_make(conversion, [&] { return make_boundaries(conversion); });
 }
 
 }  // namespace convcheck

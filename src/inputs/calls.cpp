@@ -39,6 +39,13 @@ void add_domain_values(const Contract& contract, std::vector<u64>& values) {
   values.insert(values.end(), extra.begin(), extra.end());
 }
 
+// Returns how many of the values lay outside.
+u64 keep_inside_domain(const Contract& contract, std::vector<u64>& values) {
+  if (!contract.domain.bounded) return 0;
+  add_domain_values(contract, values);
+  return std::erase_if(values, [&](u64 code) { return !in_domain(contract, code); });
+}
+
 // Words that put the sum exactly at, or one short of, a carry when the input is a boundary.
 u32 directed_random_word(const Contract& contract, u64 noise) {
   const bool halves = contract.random == RandomLayout::ptx;
@@ -88,11 +95,7 @@ class CallMaker {
     const bool stochastic = contract_.random_words != 0;
     if (register_bits <= 16 && !stochastic) return add_whole_register(register_bits);
 
-    if (contract_.domain.bounded) {
-      add_domain_values(contract_, values);
-      made_.excluded +=
-          std::erase_if(values, [&](u64 code) { return !in_domain(contract_, code); });
-    }
+    made_.excluded += keep_inside_domain(contract_, values);
     if (values.empty()) return;
     size_t rounds = lanes_ > 1 || stochastic
                         ? least_mixed_calls / setting_count(contract_) / values.size() + 1
@@ -193,6 +196,68 @@ void Calls::add(std::span<const u64> codes, u64 seed, std::span<const u32> rbits
   pack_operands(*contract_, codes.data(), seed, operands);
   write_operands(*contract_, run_time_, operands);
   std::copy(rbits.begin(), rbits.end(), operands + contract_->src_words);
+}
+
+void Calls::set_last_lane(int lane, u64 code) {
+  write_field(&words_[words_.size() - stride_], contract_->lanes[lane].src_at,
+              width(contract_->conversion.from), code);
+}
+
+Calls Calls::picked(std::span<const size_t> indices) const {
+  Calls some(*contract_);
+  for (const size_t index : indices) some.add_copy(operands(index));
+  return some;
+}
+
+Calls Calls::where(const std::function<bool(size_t call)>& is_wanted) const {
+  Calls some(*contract_);
+  for (size_t call = 0; call < size(); ++call) {
+    if (is_wanted(call)) some.add_copy(operands(call));
+  }
+  return some;
+}
+
+Calls Calls::with_operands_of(const u32* call) const {
+  const int first = scale_word(*contract_);
+  return where(
+      [&](size_t own) { return std::equal(call + first, call + stride_, operands(own) + first); });
+}
+
+std::map<std::pair<u32, int>, std::vector<size_t>> Calls::by_operands() const {
+  std::map<std::pair<u32, int>, std::vector<size_t>> groups;
+  for (size_t call = 0; call < size(); ++call) {
+    const Operands own = read_operands(*contract_, operands(call));
+    groups[{own.scale, own.zero_point}].push_back(call);
+  }
+  return groups;
+}
+
+Calls Calls::cycled(size_t count, size_t first) const {
+  Calls copies(*contract_);
+  for (size_t done = 0; done < count;) {
+    const size_t at = (first + done) % size();
+    const size_t part = std::min(count - done, size() - at);
+    copies.add_words(words(at, part));
+    done += part;
+  }
+  return copies;
+}
+
+void DirectedCalls::for_each_batch(
+    const std::function<void(const Calls&, size_t first)>& use) const {
+  if (batch_starts.empty()) return use(calls, 0);
+  for (size_t batch = 0, first = 0; batch <= batch_starts.size(); ++batch) {
+    const size_t end = batch < batch_starts.size() ? batch_starts[batch] : calls.size();
+    use(calls.cycled(end - first, first), first);
+    first = end;
+  }
+}
+
+std::vector<u64> directed_values(const Contract& contract, u32 setting_index) {
+  std::vector<u64> values =
+      adjusted_boundaries(contract, setting_index, boundary_values(contract.conversion));
+  keep_inside_domain(contract, values);
+  return values;
 }
 
 DirectedCalls directed_calls(const Case& subject_case, InputLevel level) {

@@ -1,6 +1,8 @@
 // The calls that are run outside a sweep.
 #pragma once
 
+#include <functional>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -29,6 +31,18 @@ class Calls {
 
   // A call of this contract, as operands() gives it.
   void add_copy(const u32* operands) { add_words({operands, stride_}); }
+  void add_all(const Calls& more) { add_words(more.words_); }
+  // Changes one input of the call that was added last.
+  void set_last_lane(int lane, u64 code);
+
+  // Copies of some of the calls.
+  Calls picked(std::span<const size_t> indices) const;
+  Calls where(const std::function<bool(size_t call)>& is_wanted) const;
+  Calls with_operands_of(const u32* call) const;
+  // `count` calls: these, from `first` on and round again.
+  Calls cycled(size_t count, size_t first = 0) const;
+  // The numbers of the calls that have each scale and zero point. An array has only one of each.
+  std::map<std::pair<u32, int>, std::vector<size_t>> by_operands() const;
 
   const Contract& contract() const { return *contract_; }
   size_t size() const { return words_.size() / stride_; }
@@ -46,12 +60,18 @@ class Calls {
 
 struct DirectedCalls {
   Calls calls;
-  u64 excluded = 0;       // By the domain.
-  bool complete = false;  // No sweep could add anything: every lane has had every value.
+  u64 excluded = 0;                  // By the domain.
+  bool complete = false;             // No sweep could add anything: every lane has had every value.
+  std::vector<size_t> batch_starts;  // After the first. No array holds calls of two batches.
+
+  void for_each_batch(const std::function<void(const Calls&, size_t first)>& use) const;
 };
 
 // The witnesses and, unless the level is `witnesses`, the boundaries in mixed lanes.
 DirectedCalls directed_calls(const Case& subject_case, InputLevel level);
+
+// The source codes, all inside the domain, that the directed calls have under one setting.
+std::vector<u64> directed_values(const Contract& contract, u32 setting_index);
 
 // Adds the call that a sweep makes at this index.
 void add_sweep_call(Calls& calls, u64 index);

@@ -49,23 +49,29 @@ std::vector<u64> special_integers(const Format& from) {
   return codes;
 }
 
+// Never empty.
+std::vector<u64> distinct_in_domain(const Contract& contract, const std::vector<u64>& codes) {
+  std::vector<u64> values;
+  for (const u64 code : codes) {
+    if (in_domain(contract, code) && std::ranges::count(values, code) == 0) values.push_back(code);
+  }
+  if (values.empty()) values.push_back(contract.domain.min);
+  return values;
+}
+
 }  // namespace
+
+std::vector<u64> special_values(const Contract& contract) {
+  const Format& from = contract.conversion.from;
+  return distinct_in_domain(contract,
+                            is_integer(from) ? special_integers(from) : special_floats(from));
+}
 
 Calls constant_calls(const Case& subject_case) {
   const Contract& contract = subject_case.contract;
-  const Format& from = contract.conversion.from;
-  const std::vector<u64> candidates = !subject_case.constants.empty() ? subject_case.constants
-                                      : is_integer(from)              ? special_integers(from)
-                                                                      : special_floats(from);
-  std::vector<u64> values;
-  for (const u64 code : candidates) {
-    if (in_domain(contract, code) &&
-        std::find(values.begin(), values.end(), code) == values.end()) {
-      values.push_back(code);
-    }
-  }
-  if (values.empty()) values.push_back(contract.domain.min);
-
+  const std::vector<u64> values = subject_case.constants.empty()
+                                      ? special_values(contract)
+                                      : distinct_in_domain(contract, subject_case.constants);
   Calls calls(contract);
   std::vector<u64> codes(static_cast<size_t>(contract.lane_count));
   for (size_t first = 0; first < values.size(); first += codes.size()) {

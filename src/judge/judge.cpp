@@ -73,8 +73,10 @@ void note_changes(std::span<const u32> before, const u32* after, Judgement& judg
   }
 }
 
-void judge_values(const Contract& contract, const u32* operands, const u32* first_run,
-                  const u32* second_run, Judgement& judgement) {
+void judge_values(const Calls& calls, size_t call, const u32* first_run, const u32* second_run,
+                  Judgement& judgement) {
+  const Contract& contract = calls.contract();
+  const u32* operands = calls.operands(call);
   const u32* wrong_run = nullptr;
   for (int lane = 0; lane < contract.lane_count; ++lane) {
     const Expected<u64> expected = expected_lane(contract, operands, lane);
@@ -89,10 +91,11 @@ void judge_values(const Contract& contract, const u32* operands, const u32* firs
       wrong_run = second_run;
     }
   }
-  if (wrong_run != nullptr && judgement.mismatches++ < findings_of_a_kind) {
-    const u32* other_run = wrong_run == first_run ? second_run : first_run;
-    judgement.findings.push_back(value_finding(contract, operands, wrong_run, other_run));
-  }
+  if (wrong_run == nullptr) return;
+  judgement.add_fault(call, FindingKind::value);
+  if (judgement.mismatches > findings_of_a_kind) return;
+  const u32* other_run = wrong_run == first_run ? second_run : first_run;
+  judgement.describe_fault(value_finding(contract, operands, wrong_run, other_run));
 }
 
 // Whether both runs of each call gave the only right answer in every lane.
@@ -151,12 +154,14 @@ Finding finding_for(FindingKind kind, const Contract& contract, const u32* opera
 }
 
 void judge_result(const Calls& calls, size_t call, const u32* dst, Judgement& judgement) {
-  judge_values(calls.contract(), calls.operands(call), dst, dst, judgement);
-  ++judgement.calls;
+  judge_values(calls, call, dst, dst, judgement);
+  ++judgement.inputs;
 }
 
-void judge_side_effects(const Contract& contract, const u32* operands, const u32* first_run,
+void judge_side_effects(const Calls& calls, size_t call, const u32* first_run,
                         Judgement& judgement) {
+  const Contract& contract = calls.contract();
+  const u32* operands = calls.operands(call);
   const auto record_size = static_cast<size_t>(record_words(contract));
   const u32* second_run = first_run + record_size;
   const u32* changed = nullptr;
@@ -165,39 +170,29 @@ void judge_side_effects(const Contract& contract, const u32* operands, const u32
       if (after[i] != operands[i]) changed = after;
     }
   }
-  if (changed != nullptr)
-    note_changes({operands, static_cast<size_t>(operand_words(contract))}, changed, judgement);
-  if (changed != nullptr && judgement.clobbers++ == 0) {
-    judgement.findings.push_back(clobber_finding(contract, operands, changed));
+  if (changed != nullptr) {
+    note_changes(calls.words(call, 1), changed, judgement);
+    judgement.add_fault(call, FindingKind::clobber);
+    if (judgement.clobbers == 1)
+      judgement.describe_fault(clobber_finding(contract, operands, changed));
   }
-
-  if ((first_run[record_size - 1] | second_run[record_size - 1]) != 0 &&
-      judgement.overruns++ == 0) {
-    judgement.findings.push_back(finding_for(FindingKind::overrun, contract, operands));
-    judgement.findings.back().message =
-        fmt::format("the call wrote outside its arrays: src has {} bytes, and dst {}",
-                    4 * contract.src_words, 4 * contract.dst_words);
-  }
-}
-
-void enter_in_row(const Judgement& judgement, Row& row) {
-  row.inputs = judgement.calls;
-  row.mismatches = judgement.mismatches;
-  row.clobbers = judgement.clobbers;
-  row.overruns = judgement.overruns;
-  row.digest = judgement.digest;
-  row.findings = judgement.findings;
+  if ((first_run[record_size - 1] | second_run[record_size - 1]) == 0) return;
+  judgement.add_fault(call, FindingKind::overrun);
+  if (judgement.overruns != 1) return;
+  Finding finding = finding_for(FindingKind::overrun, contract, operands);
+  finding.message = fmt::format("the call wrote outside its arrays: src has {} bytes, and dst {}",
+                                4 * contract.src_words, 4 * contract.dst_words);
+  judgement.describe_fault(std::move(finding));
 }
 
 void judge(const Calls& calls, size_t first, std::span<const u32> records, Judgement& judgement) {
   const Contract& contract = calls.contract();
   const auto record_size = static_cast<size_t>(record_words(contract));
   const size_t count = records.size() / record_size / runs_per_call;
-  // Arrays are judged a call at a time, and a batch of one is slower than none.
+  // A batch of one is slower than none.
   const bool in_batches = count > 1 && takes_source_alone(contract);
   std::vector<char> plainly_right;
   for (size_t call = 0; call < count; ++call) {
-    const u32* operands = calls.operands(first + call);
     const u32* first_run = &records[call * runs_per_call * record_size];
     if (in_batches && call % calls_in_a_batch == 0) {
       plainly_right = plainly_right_calls(calls, first + call,
@@ -206,11 +201,11 @@ void judge(const Calls& calls, size_t first, std::span<const u32> records, Judge
     if (in_batches && plainly_right[call % calls_in_a_batch] != 0) {
       judgement.judged += static_cast<u64>(contract.lane_count);
     } else {
-      judge_values(contract, operands, first_run, first_run + record_size, judgement);
+      judge_values(calls, first + call, first_run, first_run + record_size, judgement);
     }
-    judge_side_effects(contract, operands, first_run, judgement);
+    judge_side_effects(calls, first + call, first_run, judgement);
   }
-  judgement.calls += count;
+  judgement.inputs += count;
 }
 
 std::optional<size_t> first_disputed_call(const Calls& calls, size_t first,

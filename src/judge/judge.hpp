@@ -1,4 +1,4 @@
-// The one judge: every finding about values, sources and guards comes from here.
+// The CPU's judge of elementwise values, and of what any call did to its source and its guards.
 #pragma once
 
 #include <optional>
@@ -7,31 +7,9 @@
 
 #include "harness/launch.hpp"
 #include "inputs/calls.hpp"
-#include "ledger/ledger.hpp"
+#include "judge/judgement.hpp"
 
 namespace convcheck {
-
-// What became of the bits of one operand word, over the calls that changed any operand.
-struct WordChanges {
-  u32 ever_flipped = 0;
-  u32 ever_kept = 0;
-  u32 ever_left_one = 0;
-  u32 ever_left_zero = 0;
-};
-
-struct Judgement {
-  u64 calls = 0;
-  u64 judged = 0;  // Lane results of which anything was demanded.
-  u64 mismatches = 0;
-  u64 clobbers = 0;
-  u64 overruns = 0;
-  u64 digest = 0;
-  std::vector<Finding> findings;  // The first few of each kind.
-  std::vector<WordChanges> changes;
-};
-
-// Sets the row's counts, digest and findings.
-void enter_in_row(const Judgement& judgement, Row& row);
 
 // Adds the verdict on calls from `first` on, given their records as `apply` leaves them.
 void judge(const Calls& calls, size_t first, std::span<const u32> records, Judgement& judgement);
@@ -40,7 +18,7 @@ void judge(const Calls& calls, size_t first, std::span<const u32> records, Judge
 void judge_result(const Calls& calls, size_t call, const u32* dst, Judgement& judgement);
 
 // Clobbers and overruns alone, from the two records of one call.
-void judge_side_effects(const Contract& contract, const u32* operands, const u32* first_run,
+void judge_side_effects(const Calls& calls, size_t call, const u32* first_run,
                         Judgement& judgement);
 
 // Where an audit of the calls from `first` on departs from the CPU's oracle.

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "harness/spans.hpp"
+#include "judge/judgement.hpp"
+
 namespace convcheck {
 namespace {
 
@@ -28,12 +31,43 @@ bool must_show(const KnownFailure& known, InputLevel level) {
 }
 
 u64 count_of(FindingKind kind, const Row& row) {
-  if (kind == FindingKind::value) return row.mismatches;
-  if (kind == FindingKind::clobber) return row.clobbers;
-  if (kind == FindingKind::overrun) return row.overruns;
-  return static_cast<u64>(
-      std::count_if(row.findings.begin(), row.findings.end(),
-                    [&](const Finding& finding) { return finding.kind == kind; }));
+  if (const CountedKind* counted = find_counted(kind)) return row.*counted->total;
+  return static_cast<u64>(std::ranges::count(row.findings, kind, &Finding::kind));
+}
+
+// What the row would have counted at a lower level. Nothing if it does not say.
+std::optional<u64> count_at(InputLevel lower, FindingKind kind, const Row& row) {
+  const CountedKind* counted = find_counted(kind);
+  if (counted == nullptr) return std::nullopt;
+  return (lower == InputLevel::witnesses ? row.witnessed : row.directed).*counted->count;
+}
+
+// How the row departs from the known failure; empty if it does not.
+std::string departure(const KnownFailure& known, InputLevel level, const Row& row) {
+  const u64 count = count_of(known.kind, row);
+  const auto text = [&](u64 found, std::string_view where, const auto& pinned) {
+    return fmt::format("{} {} failures{}, where it has {}", found, word(known.kind), where, pinned);
+  };
+  if (count == 0 && !known.counts.contains(level)) return text(count, "", "some");
+
+  for (const auto& [pinned_level, pinned] : known.counts) {
+    if (pinned_level < level) {
+      const std::optional<u64> lower = count_at(pinned_level, known.kind, row);
+      if (lower.value_or(pinned) == pinned) continue;
+      return text(*lower, fmt::format(" under --inputs {}", word(pinned_level)), pinned);
+    }
+    if (pinned_level > level) {
+      // More inputs never show fewer failures.
+      if (count <= pinned) break;
+      return text(count, "", fmt::format("{} under --inputs {}", pinned, word(pinned_level)));
+    }
+    // Where the directed failures have a pin of their own, this one may be the sweep's alone.
+    const CountedKind* counted = find_counted(known.kind);
+    const bool pins_sweep = counted != nullptr && known.counts.contains(InputLevel::quick) &&
+                            pinned != 0 && row.swept.*counted->count == pinned;
+    return count == pinned || pins_sweep ? "" : text(count, "", pinned);
+  }
+  return "";
 }
 
 void add_remark(Row& row, const std::string& remark) {
@@ -42,31 +76,49 @@ void add_remark(Row& row, const std::string& remark) {
 
 }  // namespace
 
+std::vector<KnownFailure> known_failures_on(const Case& subject_case, const DeviceEntry& device,
+                                            Load load) {
+  std::vector<KnownFailure> found;
+  std::ranges::copy_if(subject_case.known_failures, std::back_inserter(found),
+                       [&](const KnownFailure& known) { return applies(known, device, load); });
+  return found;
+}
+
+bool is_pinned_only_for_a_sweep(const KnownFailure& known) {
+  return find_counted(known.kind) != nullptr && known.counts.contains(InputLevel::exhaustive) &&
+         !known.counts.contains(InputLevel::quick);
+}
+
+bool stops_its_row(const KnownFailure& known) {
+  return known.kind == FindingKind::crash || known.kind == FindingKind::timeout ||
+         known.kind == FindingKind::result_type;
+}
+
 void mark_known_failures(const Case& subject_case, const DeviceEntry& device, InputLevel level,
                          Load load, Row& row) {
   if (row.status == Status::unverified) return;
+  // Where no sweep could add an input, `quick` is `exhaustive` too.
+  const bool needs_no_sweep =
+      !subject_case.block && sweep_kind(subject_case.contract) == SweepKind::none;
+  const bool ran_all = level == InputLevel::quick && (row.swept.inputs != 0 || needs_no_sweep);
+
   std::vector<FindingKind> excused;
   bool counts_hold = true;
-  for (const KnownFailure& known : subject_case.known_failures) {
-    if (!applies(known, device, load)) continue;
-    const u64 count = count_of(known.kind, row);
-    if (count == 0 && !must_show(known, level)) continue;
+  for (const KnownFailure& known : known_failures_on(subject_case, device, load)) {
+    const InputLevel reached = ran_all && find_counted(known.kind) ? InputLevel::exhaustive : level;
+    if (count_of(known.kind, row) == 0 && !must_show(known, reached)) continue;
     excused.push_back(known.kind);
-    const auto pin = known.counts.find(level);
     if (row.status == Status::pass) {
       row.unexpected_pass = true;
       add_remark(row, known.reason);
-    } else if (pin != known.counts.end() ? count == pin->second : count != 0) {
+    } else if (const std::string how = departure(known, reached, row); !how.empty()) {
+      counts_hold = false;
+      add_remark(row, fmt::format("not the known failure ({}): {}", known.reason, how));
+    } else {
       // A row that did not run is listed among others that have no known failure.
       add_remark(row, row.reason == Reason::none
                           ? known.reason
                           : fmt::format("{} has a known failure: {}", row.case_id, known.reason));
-    } else {
-      counts_hold = false;
-      add_remark(row,
-                 fmt::format("not the known failure ({}): {} {} failures, where it has {}",
-                             known.reason, count, word(known.kind),
-                             pin != known.counts.end() ? std::to_string(pin->second) : "some"));
     }
   }
   // Nothing excuses a checker that disagrees with itself.

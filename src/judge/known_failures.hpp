@@ -5,6 +5,15 @@
 
 namespace convcheck {
 
+// Those of the case's known failures that apply there.
+std::vector<KnownFailure> known_failures_on(const Case& subject_case, const DeviceEntry& device,
+                                            Load load);
+
+// If so, the directed inputs alone cannot tell it from another failure.
+bool is_pinned_only_for_a_sweep(const KnownFailure& known);
+// Whether the subject is then given no more inputs.
+bool stops_its_row(const KnownFailure& known);
+
 // Marks a row `known` if the case's known failures account for it exactly, or `unexpected_pass`.
 void mark_known_failures(const Case& subject_case, const DeviceEntry& device, InputLevel level,
                          Load load, Row& row);

@@ -19,6 +19,7 @@ enum class Tag {
   built,          // `text` is the artifact's path.
   build_failed,   // `text` is the compiler's message.
   loaded,
+  partial_row,  // The next job's row so far, whose findings stand if the worker is lost.
   verdict,      // The next job's row before its diagnosis, which stands if that is lost.
   row,          // The next job's, as JSON, with the `seconds` of its sweep.
   last_row,     // Likewise, but the worker may be damaged, and is to be replaced.

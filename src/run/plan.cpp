@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <map>
+#include <regex>
 
 #include "arrays/kernel_image.hpp"
+#include "blocks/spec.hpp"
 #include "cases/arch.hpp"
 #include "cases/stock.hpp"
-#include "harness/spans.hpp"
+#include "elementwise/spec.hpp"
+#include "judge/known_failures.hpp"
 #include "support/process.hpp"
 
 namespace convcheck {
@@ -72,9 +75,7 @@ void aim_at_cpu(Job& job, const Toolchain& toolchain) {
   const Code& code = job.code;
   const std::vector<DeviceKind>& on = job.subject_case->on;
   // Headers and flags that also serve on a GPU were written for nvcc.
-  const bool written_for_nvcc = code.compiler == Compiler::automatic &&
-                                !job.subject_case->built_in &&
-                                job.subject_case->subject.kind == SubjectKind::body &&
+  const bool written_for_nvcc = code.compiler == Compiler::automatic && is_users_body(job) &&
                                 !(code.include.empty() && code.flags.empty()) &&
                                 std::find(on.begin(), on.end(), DeviceKind::cuda) != on.end();
   const bool has_nvcc = !toolchain.nvcc.empty();
@@ -115,10 +116,9 @@ void aim_at_gpu(Job& job, const std::vector<Arch>& needs, const DeviceEntry& gpu
                 const Setting& setting) {
   const Toolchain& toolchain = setting.toolchain;
   const Arch arch = choose_arch(job, needs, gpu, setting);
-  const bool is_users =
-      !job.subject_case->built_in && job.subject_case->subject.kind == SubjectKind::body;
-  const bool by_nvcc =
-      job.code.compiler == Compiler::automatic ? is_users : job.code.compiler == Compiler::nvcc;
+  const bool by_nvcc = job.code.compiler == Compiler::automatic
+                           ? is_users_body(job)
+                           : job.code.compiler == Compiler::nvcc;
   if ((by_nvcc ? toolchain.nvcc : toolchain.nvrtc).empty()) {
     return hold_back(job, Reason::no_compiler,
                      missing_from_toolkit(by_nvcc ? "nvcc" : "NVRTC", toolchain));
@@ -159,12 +159,25 @@ void find_array_tools(Job& job, const Setting& setting) {
   }
 }
 
+// A CPU takes seconds for a sweep that a GPU does in milliseconds. That is too long for the
+// catalogue's hundreds of cases, and for Python, which takes minutes.
+InputLevel automatic_level(const Case& subject_case, const DeviceEntry& device) {
+  const bool is_slow = subject_case.built_in || subject_case.subject.kind == SubjectKind::python;
+  return device.kind == DeviceKind::cpu && is_slow ? InputLevel::quick : InputLevel::exhaustive;
+}
+
 Job make_job(const Case& subject_case, size_t index, const DeviceEntry& device,
              const Setting& setting) {
-  const InputLevel asked = setting.options.asked.inputs;
-  const InputLevel usual =
-      device.kind == DeviceKind::cpu ? InputLevel::quick : InputLevel::exhaustive;
-  Job job{&subject_case, index, asked == InputLevel::automatic ? usual : asked};
+  const Request& asked = setting.options.asked;
+  Job job{
+      &subject_case, index,
+      asked.inputs == InputLevel::automatic ? automatic_level(subject_case, device) : asked.inputs,
+      subject_case.block ? blocks::block_spec(subject_case) : elementwise_spec(subject_case)};
+  const std::vector<KnownFailure> known = known_failures_on(subject_case, device, asked.load);
+  job.request = {.level = job.level,
+                 .sweeps_if_wrong = job.level == InputLevel::quick &&
+                                    std::ranges::any_of(known, is_pinned_only_for_a_sweep),
+                 .expects_to_stop = std::ranges::any_of(known, stops_its_row)};
   job.row.case_id = subject_case.id;
   job.row.device = device.id;
   if (!device.unusable.empty()) hold_back(job, Reason::no_device, device.unusable);
@@ -182,6 +195,18 @@ Job make_job(const Case& subject_case, size_t index, const DeviceEntry& device,
   return job;
 }
 
+// A directive would reach the bodies after it, and so would text outside the body's braces.
+bool keeps_to_itself(const std::string& body) {
+  int depth = 0;
+  for (const char letter : body) {
+    depth += letter == '{' ? 1 : letter == '}' ? -1 : 0;
+    if (depth < 0) return false;
+  }
+  static const std::regex leak(
+      R"((#|%:)\s*(?!pragma\s+(GCC\s+)?unroll)\S|_Pragma|__COUNTER__|/\*)");
+  return depth == 0 && !std::regex_search(body, leak);
+}
+
 // Equal for jobs that may share a module.
 std::string module_kind(const Job& job) {
   const Target& target = job.target.value();
@@ -196,6 +221,7 @@ std::string module_kind(const Job& job) {
   if (job.subject_case->block) kind += " blocks";
   if (takes_arrays(subject))
     return kind + (is_python(job) ? " python" : subject.array.path.string());
+  if (is_users_body(job) && !keeps_to_itself(job.code.body)) return kind + job.row.case_id;
   add(job.code.include);
   add(job.code.flags);
   // With nothing to look for, the folders do not matter, and cases of many files can share.
@@ -253,8 +279,8 @@ std::optional<std::filesystem::path> find_python(const RunOptions& options) {
 }
 
 bool is_swept(const Job& job) {
-  return job.level == InputLevel::exhaustive &&
-         (job.subject_case->block || sweep_kind(job.subject_case->contract) != SweepKind::none);
+  return (job.level == InputLevel::exhaustive || job.request.sweeps_if_wrong) &&
+         job.spec->has_sweep();
 }
 
 Plan make_plan(const Setting& setting, std::vector<DeviceEntry> devices) {
@@ -272,7 +298,7 @@ Plan make_plan(const Setting& setting, std::vector<DeviceEntry> devices) {
     if (const auto runnable = std::find_if(jobs.begin(), jobs.end(), can_run);
         runnable != jobs.end()) {
       Job self_test = make_job(setting.self_test, index, device, setting);
-      self_test.level = InputLevel::exhaustive;
+      self_test.level = self_test.request.level = InputLevel::exhaustive;
       self_test.is_self_test = true;
       plan.jobs.push_back(std::move(self_test));
     }

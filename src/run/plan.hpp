@@ -7,6 +7,7 @@
 
 #include "build/compile.hpp"
 #include "cases/case.hpp"
+#include "check/check.hpp"
 #include "ledger/ledger.hpp"
 #include "run/options.hpp"
 
@@ -26,6 +27,8 @@ struct Job {
   const Case* subject_case = nullptr;
   size_t device = 0;
   InputLevel level = InputLevel::quick;
+  std::shared_ptr<const Spec> spec;
+  CheckRequest request;
   Code code;
   std::optional<Target> target;  // None if it cannot be compiled here.
   Row row;                       // As far as is known; it has a reason if the job cannot run.
@@ -41,6 +44,12 @@ inline bool is_python(const Job& job) {
 // That of --python, or else the one on PATH.
 std::optional<std::filesystem::path> find_python(const RunOptions& options);
 
+// A user's body may have global variables, and may do anything.
+inline bool is_users_body(const Job& job) {
+  return !job.subject_case->built_in && job.subject_case->subject.kind == SubjectKind::body;
+}
+
+// Whether its module has a sweep. It may still turn out not to need it.
 bool is_swept(const Job& job);
 
 struct Plan {

@@ -45,6 +45,7 @@ struct Worker {
   Phase phase = Phase::idle;
   Message task;
   double since = now();
+  std::string partial_row;
   std::optional<Message> verdict;  // While it diagnoses that row.
   double checking_seconds = 0;     // What the verdict took.
 };
@@ -100,8 +101,13 @@ class Scheduler {
       const Job& job = plan_.jobs[jobs.front()];
       if (can_run(job) && !job.is_self_test) ++modules[pool_index(job)];
     }
-    for (const Job& job : plan_.jobs)
-      pools_[pool_index(job)].unfinished_jobs += can_run(job) ? 1 : 0;
+    std::vector<bool> has_sweeps(pools_.size());
+    for (const Job& job : plan_.jobs) {
+      if (!can_run(job)) continue;
+      ++pools_[pool_index(job)].unfinished_jobs;
+      if (job.level == InputLevel::exhaustive && is_swept(job) && !job.is_self_test)
+        has_sweeps[pool_index(job)] = true;
+    }
     const auto is_gpu = [](const DeviceEntry& device) { return device.kind == DeviceKind::cuda; };
     const auto gpus =
         static_cast<size_t>(std::count_if(plan_.devices.begin(), plan_.devices.end(), is_gpu));
@@ -112,7 +118,7 @@ class Scheduler {
       pool.device = device;
       pool.is_gpu = is_gpu(plan_.devices[device]);
       // A sweep on the CPU uses every core by itself.
-      const bool sweeps = setting_.options.asked.inputs == InputLevel::exhaustive;
+      const bool sweeps = has_sweeps[index];
       const size_t wanted =
           pool.is_gpu ? std::min({most_workers_for_a_gpu, cores / gpus, modules[device] / 3})
           : sweeps    ? 1
@@ -236,6 +242,7 @@ class Scheduler {
       case Tag::build_failed:
         return lose(worker, FindingKind::build, message.text.substr(0, longest_compiler_message));
       case Tag::loaded: return enter(worker, Phase::running);
+      case Tag::partial_row: worker.partial_row = message.text; return;
       case Tag::verdict:
         worker.verdict = message;
         worker.checking_seconds = now() - worker.since;
@@ -271,6 +278,7 @@ class Scheduler {
            worker.verdict ? Timing{worker.checking_seconds + seconds, sweep_seconds, seconds}
                           : Timing{seconds, sweep_seconds});
     worker.verdict.reset();
+    worker.partial_row.clear();
     const bool has_more = task.position < task.jobs.size();
     if (damaged && has_more) worker.pool->queue.push_front(task);
     // On the CPU a module shares the worker's memory, so each gets a new worker.
@@ -286,7 +294,8 @@ class Scheduler {
         worker.task.jobs.begin() + static_cast<std::ptrdiff_t>(worker.task.position),
         worker.task.jobs.end());
     const auto blamed_row = [&] {
-      Row row = plan_.jobs[jobs.front()].row;
+      Row row = worker.partial_row.empty() ? plan_.jobs[jobs.front()].row
+                                           : row_from_json(worker.partial_row);
       row.findings.push_back({.kind = kind, .message = message});
       return row;
     };

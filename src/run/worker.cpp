@@ -5,17 +5,15 @@
 
 #include <sstream>
 
+#include "arrays/executor.hpp"
 #include "arrays/kernel_runner.hpp"
 #include "arrays/python_runner.hpp"
-#include "blocks/check.hpp"
 #include "build/generated_code.hpp"
 #include "device/cpu.hpp"
 #include "device/cuda_driver.hpp"
 #include "device/cuda_module.hpp"
+#include "judge/known_failures.hpp"
 #include "ledger/io.hpp"
-#include "run/check_row.hpp"
-#include "run/diagnose_row.hpp"
-#include "run/subject_in_arrays.hpp"
 #include "support/files.hpp"
 #include "support/resources.hpp"
 
@@ -25,18 +23,22 @@ namespace {
 // Longer than any driver takes to start, even with many GPUs and no persistence daemon.
 constexpr unsigned survey_seconds = 120;
 
-std::vector<Entry> entries_of(const Job& job) {
+ModuleSubject module_subject(const Job& job) {
   const bool in_arrays = takes_arrays(job.subject_case->subject);
-  const bool in_blocks = job.subject_case->block.has_value();
-  const bool sweeps = can_run(job) && is_swept(job);
-  std::vector<Entry> entries;
+  ModuleSubject subject{job.subject_case, &job.code};
+  std::vector<Entry>& entries = subject.entries;
   if (!in_arrays) entries.push_back(Entry::apply);
-  if (sweeps && in_arrays) entries.push_back(Entry::fill);
-  if (sweeps) entries.push_back(Entry::sweep);
-  if (sweeps && in_blocks) entries.push_back(Entry::audit);
-  if (can_run(job) && !in_arrays && !in_blocks && job.level != InputLevel::witnesses)
+  if (!can_run(job)) return subject;
+  if (is_swept(job)) {
+    if (in_arrays) entries.push_back(Entry::fill);
+    entries.push_back(Entry::sweep);
+    std::ranges::copy(job.spec->sweep_entries(), std::back_inserter(entries));
+  }
+  if (!in_arrays && job.level != InputLevel::witnesses && job.request.only_swept_calls == 0) {
     entries.push_back(Entry::constants);
-  return entries;
+    subject.constants = job.spec->constants();
+  }
+  return subject;
 }
 
 std::vector<std::string> check_patterns(const Job& job, const Setting& setting,
@@ -72,10 +74,7 @@ void build_module(Channel& channel, const Setting& setting, const Plan& plan,
   const std::filesystem::path scratch = setting.scratch / std::to_string(getpid());
   std::vector<ModuleSubject> subjects;
   subjects.reserve(jobs.size());
-  for (const size_t index : jobs) {
-    const Job& job = plan.jobs[index];
-    subjects.push_back({job.subject_case, &job.code, entries_of(job)});
-  }
+  for (const size_t index : jobs) subjects.push_back(module_subject(plan.jobs[index]));
   const Job& first = plan.jobs[jobs.front()];
   const std::string artifact = compile(module_source(subjects), first.code, first.target.value(),
                                        setting.toolchain, scratch);
@@ -120,30 +119,13 @@ Module& examiner_for(const Job& job, const Setting& setting, const DeviceEntry& 
   return *examiner;
 }
 
-// The verdict goes first, so that nothing that happens in a diagnosis can cost the row.
-Message with_diagnosis(Channel& channel, Message outcome, const Job& job, LoadedSubject& subject,
-                       const Setting& setting, const DeviceEntry& device, Row row) {
-  channel.send({.tag = Tag::verdict, .text = outcome.text, .seconds = outcome.seconds});
-  try {
-    diagnose_row(
-        job, subject, setting.options, device,
-        [&]() -> Module& { return examiner_for(job, setting, device); }, row);
-  } catch (const std::exception& error) {
-    row.diagnosis.push_back({.text = std::string("The diagnosis did not finish: ") + error.what()});
-    outcome.tag = Tag::last_row;
-  }
-  outcome.text = row_to_json(row);
-  return outcome;
-}
-
 // `job.row` takes the versions that a Python subject runs under.
 std::unique_ptr<ArrayRunner> load_runner(const Setting& setting, const DeviceEntry& device,
                                          Job& job, size_t index, Module& module) {
   const Case& subject_case = *job.subject_case;
   if (!takes_arrays(subject_case.subject)) return nullptr;
   if (!is_python(job)) {
-    return load_kernel(subject_case.subject.array, saved_kernel(kernel_path(setting, index)),
-                       device, module);
+    return load_kernel(subject_case, saved_kernel(kernel_path(setting, index)), device, module);
   }
   return load_function(subject_case,
                        {find_python(setting.options).value(),
@@ -152,50 +134,96 @@ std::unique_ptr<ArrayRunner> load_runner(const Setting& setting, const DeviceEnt
                        module, job.row.frameworks);
 }
 
-std::unique_ptr<LoadedSubject> load_subject(const Case& subject_case,
-                                            std::unique_ptr<ArrayRunner> runner, Module& module,
-                                            size_t position, bool on_gpu, int cores) {
-  if (!runner) return std::make_unique<CompiledSubject>(module, position, subject_case.contract);
-  return std::make_unique<SubjectInArrays>(subject_case, module, position, std::move(runner),
-                                           on_gpu, cores);
-}
+// One job, from its loaded module to its row.
+class JobRun {
+ public:
+  JobRun(Channel& channel, const Setting& setting, const Plan& plan, size_t index,
+         const LoadedEntries& entries)
+      : channel_(channel),
+        setting_(setting),
+        index_(index),
+        job_(plan.jobs[index]),
+        device_(plan.devices[job_.device]),
+        entries_(entries) {}
 
-Message run_job(Channel& channel, const Setting& setting, const Plan& plan, size_t index,
-                Module& module, size_t position) {
-  Job job = plan.jobs[index];
-  Row& row = job.row;
-  std::unique_ptr<LoadedSubject> subject;
-  double block_seconds = 0;
-  bool damaged = true;
-  try {
-    const bool on_gpu = plan.devices[job.device].kind == DeviceKind::cuda;
-    std::unique_ptr<ArrayRunner> runner =
-        load_runner(setting, plan.devices[job.device], job, index, module);
-    if (job.subject_case->block) {
-      block_seconds = blocks::check_blocks(*job.subject_case, job.level,
-                                           {module, position, on_gpu, runner.get()}, row);
-    } else {
-      subject = load_subject(*job.subject_case, std::move(runner), module, position, on_gpu,
-                             setting.options.jobs);
-      row = check_row(job, *subject);
+  Message run() {
+    Row& row = job_.row;
+    bool is_whole = false;
+    try {
+      check_subject();
+      is_whole = true;
+      damaged_ = (row.overruns != 0 && !job_.is_self_test) || entries_.module.changed_fp_state();
+    } catch (const BuildError& error) {
+      row.findings.push_back({.kind = FindingKind::build, .message = error.what()});
+    } catch (const SubjectFault& fault) {
+      row.findings.push_back({.kind = fault.kind, .message = fault.what()});
+      damaged_ = fault.aftermath == Aftermath::ruined;
+    } catch (const DeviceError& error) {
+      row.reason = error.reason;
+      damaged_ = error.reason == Reason::device_error;
+      row.message = error.what();
     }
-    damaged = row.overruns != 0 && !job.is_self_test;
-  } catch (const BuildError& error) {
-    row.findings.push_back({.kind = FindingKind::build, .message = error.what()});
-  } catch (const SubjectFault& fault) {
-    row.findings.push_back({.kind = fault.kind, .message = fault.what()});
-    damaged = fault.aftermath == Aftermath::ruined;
-  } catch (const DeviceError& error) {
-    row.reason = error.reason;
-    damaged = error.reason == Reason::device_error;
-    row.message = error.what();
+    if (is_whole && !job_.is_self_test &&
+        (row.status == Status::fail || (row.status == Status::pass && setting_.options.identify))) {
+      diagnose();
+    }
+    return message(damaged_ ? Tag::last_row : Tag::row);
   }
-  Message outcome{.tag = damaged ? Tag::last_row : Tag::row,
-                  .text = row_to_json(row),
-                  .seconds = subject ? subject->sweep_seconds() : block_seconds};
-  if (!subject || !wants_diagnosis(job, row, setting.options)) return outcome;
-  return with_diagnosis(channel, outcome, job, *subject, setting, plan.devices[job.device], row);
-}
+
+ private:
+  Message message(Tag tag) const {
+    return {.tag = tag,
+            .text = row_to_json(job_.row),
+            .seconds = subject_ ? subject_->sweep_seconds() : 0};
+  }
+
+  void check_subject() {
+    const Spec& spec = *job_.spec;
+    runner_ = load_runner(setting_, device_, job_, index_, entries_.module);
+    subject_ = runner_ ? array_executor(spec, entries_.module, *runner_, setting_.options.jobs,
+                                        setting_.scratch / fmt::format("device-{}", job_.device))
+                       : inlined_executor(spec, entries_);
+    if (is_swept(job_)) sweep_ = spec.make_sweep(entries_);
+    check(
+        spec, *subject_, sweep_.get(), job_.request,
+        [&] { channel_.send(message(Tag::partial_row)); }, job_.row);
+  }
+
+  // A known failure's sweep is examined only on request, since a catalogue holds dozens of them.
+  bool examines_sweep() const {
+    Row row = job_.row;
+    mark_known_failures(*job_.subject_case, device_, job_.level, setting_.options.asked.load, row);
+    return job_.level == InputLevel::exhaustive &&
+           (!row.known || !setting_.options.asked.filters.empty());
+  }
+
+  // The verdict goes first, so that nothing that happens in a diagnosis can cost the row.
+  void diagnose() {
+    channel_.send(message(Tag::verdict));
+    try {
+      job_.spec->diagnose(
+          *subject_,
+          {job_.level, setting_.options.identify, examines_sweep() ? sweep_.get() : nullptr,
+           [&]() -> Module& { return examiner_for(job_, setting_, device_); }},
+          job_.row);
+    } catch (const std::exception& error) {
+      job_.row.diagnosis.push_back(
+          {.text = std::string("The diagnosis did not finish: ") + error.what()});
+      damaged_ = true;
+    }
+  }
+
+  Channel& channel_;
+  const Setting& setting_;
+  size_t index_;
+  Job job_;
+  const DeviceEntry& device_;
+  LoadedEntries entries_;
+  std::unique_ptr<ArrayRunner> runner_;
+  std::unique_ptr<Executor> subject_;
+  std::unique_ptr<Sweep> sweep_;
+  bool damaged_ = true;  // The worker is to be replaced.
+};
 
 // Runs `action`, and reports a failure in the terms that the scheduler acts on.
 template <class Action>
@@ -236,8 +264,13 @@ void serve_device(Channel& channel, const Setting& setting, const Plan& plan, si
       continue;
     channel.send({Tag::loaded});
     for (size_t position = request->position; position < request->jobs.size(); ++position) {
-      const Message outcome =
-          run_job(channel, setting, plan, request->jobs[position], *module, position);
+      const size_t index = request->jobs[position];
+      Message outcome = JobRun(channel, setting, plan, index, {*module, position}).run();
+      // The next row must not meet what this one left in a global variable.
+      const bool has_more = position + 1 < request->jobs.size();
+      if (outcome.tag == Tag::row && has_more && is_users_body(plan.jobs[index]) &&
+          !module->reset())
+        outcome.tag = Tag::last_row;
       channel.send(outcome);
       if (outcome.tag == Tag::last_row) return;
       disown_output();

@@ -1,7 +1,9 @@
-#include "arrays/workbench.hpp"
+#include "arrays/harness.hpp"
 
 #include <fmt/core.h>
 
+#include "arrays/block_scales.hpp"
+#include "harness/block_judge.hpp"
 #include "judge/judge.hpp"
 
 namespace convcheck {
@@ -10,6 +12,7 @@ namespace {
 // They differ, so that a copy from one array's guard to the other's shows.
 constexpr std::uint8_t src_poison = 0x3c;
 constexpr std::uint8_t dst_poison = 0xa6;
+constexpr std::uint8_t scales_poison = 0x6d;
 
 // Calls packed end to end, as an array holds them.
 class PackedCalls {
@@ -75,16 +78,21 @@ std::string stray_text(std::string_view name, const PlacedArray& array) {
 
 }  // namespace
 
-size_t Workbench::bytes_of(u64 elements, int call_bits) const {
+size_t ArrayHarness::bytes_of(u64 elements, int call_bits) const {
   return (elements * static_cast<u64>(call_bits) / static_cast<u64>(contract_.lane_count) + 7) / 8;
 }
 
-u64 Workbench::calls_in(const Shape& shape) const {
+u64 ArrayHarness::calls_in(const Shape& shape) const {
   const auto lanes = static_cast<u64>(contract_.lane_count);
   return (shape.length() + lanes - 1) / lanes;
 }
 
-Arrays Workbench::place(const Shape& shape, Operands operands) const {
+size_t ArrayHarness::bytes_in(const Shape& shape) const {
+  return bytes_of(shape.length(), rules_.src_bits + rules_.dst_bits + 32 * contract_.random_words +
+                                      (block_ ? 8 : 0));
+}
+
+Arrays ArrayHarness::place(const Shape& shape, Operands operands) const {
   const auto extent = [&](size_t offset, u64 gap, int call_bits) {
     return Extent{offset, shape.rows, bytes_of(shape.cols, call_bits), bytes_of(gap, call_bits)};
   };
@@ -96,11 +104,16 @@ Arrays Workbench::place(const Shape& shape, Operands operands) const {
         device_, rbits_slot,
         Extent{.row_bytes = calls_in(shape) * contract_.random_words * sizeof(u32)});
   }
+  if (block_) {
+    arrays.block_scales.emplace(device_, block_scales_slot,
+                                Extent{.row_bytes = ScaleMap(*block_, shape).bytes()});
+    if (!block_->quantises) arrays.block_scales->poison(0, true);  // For the padding.
+  }
   arrays.operands = operands;
   return arrays;
 }
 
-void Workbench::write_calls(const Arrays& arrays, u64 at, const Calls& calls) const {
+void ArrayHarness::write_calls(const Arrays& arrays, u64 at, const Calls& calls) const {
   const auto write = [&](const PlacedArray& array, int call_bits, int first_word) {
     PackedCalls packed(array, at, calls.size(), call_bits);
     for (size_t call = 0; call < calls.size(); ++call)
@@ -109,24 +122,40 @@ void Workbench::write_calls(const Arrays& arrays, u64 at, const Calls& calls) co
   };
   write(arrays.src, rules_.src_bits, 0);
   if (arrays.rbits) write(*arrays.rbits, 32 * contract_.random_words, contract_.src_words);
+  if (!block_ || block_->quantises) return;
+  std::vector<std::byte> scales(calls.size());
+  for (size_t call = 0; call < calls.size(); ++call)
+    scales[call] = static_cast<std::byte>(calls.operands(call)[blocks::element_words(*block_)]);
+  ScaleMap(*block_, arrays.shape).write(arrays.block_scales.value(), at, scales);
 }
 
-std::string Workbench::run(Arrays& arrays, int run) const {
+void ArrayHarness::run(Arrays& arrays, int run, ArrayOutcome& outcome) const {
   const std::uint8_t flip = run % 2 == 0 ? 0 : 0xff;
+  const bool gives_scales = block_ && block_->quantises;
   arrays.src.poison(src_poison ^ flip, false);
   arrays.dst.poison(dst_poison ^ flip, runner_.is_given_dst());
   if (arrays.rbits) arrays.rbits->poison(src_poison ^ flip, false);
+  if (arrays.block_scales) arrays.block_scales->poison(scales_poison ^ flip, gives_scales);
+  if (runner_.may_use_scratch_memory()) device_.poison_scratch_memory();
   runner_.run(arrays);
+
   std::string stray = stray_text("dst", arrays.dst);
   if (stray.empty()) stray = stray_text("src", arrays.src);
   if (stray.empty() && arrays.rbits) stray = stray_text("rbits", *arrays.rbits);
   if (stray.empty() && arrays.block_scales)
     stray = stray_text("block_scales", *arrays.block_scales);
-  return stray;
+  if (!stray.empty() && outcome.stray_runs++ == 0) outcome.stray_write = stray;
+  if (gives_scales && !block_->free_padding && outcome.padding_fault.empty()) {
+    outcome.padding_fault =
+        ScaleMap(*block_, arrays.shape)
+            .padding_fault(arrays.block_scales.value(), runner_.is_given_dst()
+                                                            ? std::optional(scales_poison ^ flip)
+                                                            : std::nullopt);
+  }
 }
 
-void Workbench::read_records(const Arrays& arrays, u64 at, const Calls& calls, int run,
-                             std::vector<u32>& records) const {
+void ArrayHarness::read_records(const Arrays& arrays, u64 at, const Calls& calls, int run,
+                                std::vector<u32>& records) const {
   const auto record_size = static_cast<size_t>(record_words(contract_));
   const auto lanes = static_cast<u64>(contract_.lane_count);
   records.resize(calls.size() * runs_per_call * record_size);
@@ -167,21 +196,52 @@ void Workbench::read_records(const Arrays& arrays, u64 at, const Calls& calls, i
   }
   if (arrays.rbits)
     read(*arrays.rbits, 32 * contract_.random_words, after + contract_.src_words, always);
+  if (block_) {
+    // As a result, or as the source afterwards.
+    const int word = blocks::element_words(*block_) + (block_->quantises ? 0 : after);
+    const std::vector<std::byte> scales =
+        ScaleMap(*block_, arrays.shape).read(arrays.block_scales.value(), at, calls.size());
+    for (size_t call = 0; call < calls.size(); ++call)
+      record_of(call)[word] = static_cast<u32>(scales[call]);
+  }
   for (size_t call = 0; run == 0 && call < calls.size(); ++call) {
     std::copy_n(record_of(call), record_size, record_of(call) + record_size);
   }
 }
 
-Aftereffects Workbench::try_calls(const Shape& shape, const Calls& calls) const {
+ArrayOutcome ArrayHarness::try_calls(const Shape& shape, const Calls& calls) const {
   Arrays arrays = place(shape, calls.size() == 0 ? setting(contract_, 0)
                                                  : read_operands(contract_, calls.operands(0)));
-  Aftereffects effects;
+  ArrayOutcome outcome;
   for (int number = 0; number < run_count(); ++number) {
     write_calls(arrays, 0, calls);
-    effects.note_stray_write(run(arrays, number));
-    read_records(arrays, 0, calls, number, effects.records);
+    run(arrays, number, outcome);
+    read_records(arrays, 0, calls, number, outcome.records);
   }
-  return effects;
+  return outcome;
+}
+
+void ArrayHarness::judge(const Shape& shape, u64 at, const Calls& calls, size_t count,
+                         const ArrayOutcome& outcome, Judgement& judgement) const {
+  const std::string where = shape_text(shape, rules_);
+  const size_t known_faults = judgement.faults.size();
+  const size_t words = count * runs_per_call * static_cast<size_t>(record_words(contract_));
+  spec_.judge(calls, 0, std::span(outcome.records).first(words), judgement);
+  describe_new_findings(judgement, known_faults, [&](size_t call, const Finding& finding) {
+    const u64 element =
+        (at + call) * contract_.lane_count + (finding.lanes.empty() ? 0 : finding.lanes.front());
+    return fmt::format("{}, element {}{}", where, element,
+                       block_ ? fmt::format(", in block {}", at + call) : "");
+  });
+  if (outcome.stray_runs != 0) {
+    judgement.overruns += spec_.array_plan().counts_each_run ? outcome.stray_runs : 1;
+    judgement.add_once(
+        {.kind = FindingKind::overrun, .message = where + ": " + outcome.stray_write});
+  }
+  if (!outcome.padding_fault.empty()) {
+    judgement.add_once(
+        {.kind = FindingKind::padding, .message = where + ": " + outcome.padding_fault});
+  }
 }
 
 }  // namespace convcheck
