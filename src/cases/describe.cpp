@@ -37,11 +37,19 @@ std::string source_name(const std::filesystem::path& path, const Subject& subjec
 
 }  // namespace
 
+std::string_view saturation_remark(const Format& from, const Step& step) {
+  if (step.saturation != Saturation::none) return saturation_name(step.saturation);
+  return default_saturation(from, step.to) == Saturation::none ? "" : "unsaturated";
+}
+
 std::string modes_text(const Contract& contract) {
   const Conversion& conversion = contract.conversion;
   const Step& step = last_step(conversion);
   std::string text(rounding_name(step.rounding));
-  if (step.saturation != Saturation::none) (text += ' ') += saturation_name(step.saturation);
+  const int steps = conversion.step_count;
+  const std::string_view saturation =
+      saturation_remark(steps == 1 ? conversion.from : conversion.steps[steps - 2].to, step);
+  if (!saturation.empty()) (text += ' ') += saturation;
   if (step.integral) text += " integral";
   if (step.flush_input || step.flush_result) text += " ftz";
   if (step.relu) text += " relu";

@@ -8,6 +8,9 @@ namespace convcheck {
 // The case as a ledger records it. Its digests do not depend on where the checkout lies.
 CaseEntry describe(const Case& subject_case);
 
+// Empty only for a step that does not saturate, where that is the default too.
+std::string_view saturation_remark(const Format& from, const Step& step);
+
 // For readers: "rn finite relu x2".
 std::string modes_text(const Contract& contract);
 

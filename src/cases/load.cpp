@@ -2,48 +2,19 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <iostream>
 #include <set>
 #include <unordered_map>
 
+#include "cases/case_files.hpp"
 #include "cases/expand.hpp"
 #include "cases/read_case.hpp"
 #include "support/resources.hpp"
-#include "text/letters.hpp"
 
 namespace convcheck {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_case_file_name(std::string_view path) {
-  const std::string name = in_lower_case(path);
-  return name.ends_with(".json") && !name.ends_with(".schema.json");
-}
-
-// A folder's case files at any depth, sorted. Hidden files and folders are an editor's or git's.
-std::vector<std::string> case_files_at(const std::string& path) {
-  std::error_code error;
-  if (!fs::is_directory(path, error)) return {path};
-  std::vector<std::string> files;
-  for (fs::recursive_directory_iterator entry(path, error), end; !error && entry != end;
-       entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    if (name.starts_with('.')) {
-      entry.disable_recursion_pending();
-    } else if (std::error_code ignored; is_case_file_name(name) && !entry->is_directory(ignored)) {
-      files.push_back(entry->path());
-    }
-  }
-  if (error) throw InputError(fmt::format("{}: error: cannot read: {}", path, error.message()));
-  if (files.empty()) {
-    throw InputError(fmt::format(
-        "{}: error: the folder holds no .json file\n  help: `convcheck init` writes a starter",
-        path));
-  }
-  std::ranges::sort(files);
-  return files;
-}
 
 // A cvt form has a rounding of its own.
 JsonValue with_a_rounding(JsonValue entry) {
@@ -83,7 +54,7 @@ class Loader {
       root.fail("not a case file", R"(put the cases in a list: {"cases": [...]})");
     }
     if (root.find("results") != nullptr) {
-      root.fail("a ledger, not a case file", "keep ledgers outside the folder of cases");
+      root.fail("a ledger, not a case file", "give ledgers to `gate`, `diff` or `report`");
     }
     root.allow_keys({"$schema", "defaults", "cases", "known_failures"});
     const JsonValue* defaults = root.find("defaults");
@@ -136,16 +107,16 @@ class Loader {
 std::vector<Case> load_cases(const std::vector<std::string>& paths, Modes modes) {
   if (paths.empty()) return load_embedded_cases("cases/");
   Loader loader(modes);
-  for (const std::string& path : paths) {
-    for (const std::string& file : case_files_at(path)) loader.add_file(file);
-  }
+  const CaseFiles found = find_case_files(paths);
+  for (const std::string& note : found.notes) std::cerr << note << '\n';
+  for (const std::string& file : found.files) loader.add_file(file);
   return loader.take();
 }
 
 std::vector<Case> load_embedded_cases(std::string_view resource_path) {
   Loader loader;
   for (const Resource& file : resources()) {
-    if (file.path.starts_with(resource_path) && is_case_file_name(file.path)) {
+    if (file.path.starts_with(resource_path) && has_case_file_name(file.path)) {
       loader.add_embedded(file.path);
     }
   }

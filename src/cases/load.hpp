@@ -11,6 +11,7 @@ namespace convcheck {
 enum class Modes { stated, may_be_unknown };
 
 // The cases of these files and folders, in order; with no path, the built-in catalogue.
+// Files that are passed over are named on standard error.
 // Throws InputError, naming the file, the place, the cause and the likely fix.
 std::vector<Case> load_cases(const std::vector<std::string>& paths, Modes modes = Modes::stated);
 

@@ -5,7 +5,7 @@
 #include "cases/case_json.hpp"
 #include "cases/layout.hpp"
 #include "cases/read_case.hpp"
-#include "harness/expectation.hpp"
+#include "cases/read_domain.hpp"
 #include "text/letters.hpp"
 #include "text/names.hpp"
 
@@ -92,31 +92,9 @@ void read_nan_rule(const JsonValue& rule, Contract& contract) {
   contract.nan_pattern = is_word ? 0 : read_value(rule, target(contract.conversion));
 }
 
-void read_domain(const JsonValue& stated, Contract& contract) {
-  const Format& from = contract.conversion.from;
-  const u64 largest = largest_finite_code(from);
-  const u64 lowest = sign_bit(from) | (is_integer(from) || !from.is_signed ? 0 : largest);
-  if (stated.kind != JsonValue::Kind::object) {
-    const bool finite = stated.choice(std::to_array<std::string_view>({"all", "finite"})) == 1;
-    if (finite && has_nan(from)) contract.domain = {true, lowest, largest};
-    return;
-  }
-  stated.allow_keys({"min", "max"});
-  const auto bound = [&](std::string_view key, u64 otherwise) {
-    const JsonValue* value = stated.find(key);
-    const u64 code = value != nullptr ? read_value(*value, from) : otherwise;
-    if (value != nullptr && is_nan(from, code)) value->fail("NaN cannot bound a domain");
-    return code;
-  };
-  contract.domain = {true, bound("min", lowest), bound("max", largest)};
-  if (!in_domain(contract, contract.domain.min)) {
-    stated.fail("the domain is empty", R"("min" must not be above "max")");
-  }
-}
-
 void read_input_rules(const JsonValue& entry, Contract& contract) {
   if (const JsonValue* rule = entry.find("nan")) read_nan_rule(*rule, contract);
-  if (const JsonValue* domain = entry.find("domain")) read_domain(*domain, contract);
+  read_domain(entry, contract);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "cases/describe.hpp"
 #include "cases/load.hpp"
 #include "cli/commands.hpp"
+#include "cli/outputs.hpp"
 #include "support/files.hpp"
 #include "support/resources.hpp"
 #include "text/names.hpp"
@@ -58,6 +59,8 @@ void write_starter(std::filesystem::path file) {
         "{}: error: the name is taken\n  help: give another, as in `convcheck init more.json`",
         file.string()));
   }
+  check_outputs({{"init", schema, FileKind::case_schema, "move it, or give `init` another folder"}},
+                {});
   replace_file(schema, resource("cases/case.schema.json"));
   replace_file(file, resource("src/cases/templates/starter.json"));
   std::cout << fmt::format("Wrote {0} and {1}. Next: convcheck run {0}\n", file.string(),

@@ -12,4 +12,7 @@ void add_run_commands(CLI::App& app, ExitCode& exit_code);
 void add_case_commands(CLI::App& app);
 void add_ledger_commands(CLI::App& app, ExitCode& exit_code);
 
+// If the command was `run`, sees to it that no ledger at its path passes for that run's result.
+void note_stopped_run(const CLI::App& app);
+
 }  // namespace convcheck

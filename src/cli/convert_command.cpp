@@ -1,9 +1,11 @@
 #include <memory>
 
 #include "cli/commands.hpp"
+#include "cli/outputs.hpp"
 #include "convert/arrays.hpp"
 #include "convert/blocks.hpp"
 #include "convert/lines.hpp"
+#include "convert/npy.hpp"
 
 namespace convcheck {
 namespace {
@@ -19,9 +21,16 @@ std::vector<std::string> convert_values(const CLI::App& command) {
   return values;
 }
 
+void check_array_output(const ConvertOptions& options) {
+  if (options.output == "-") return;
+  const FileKind kind = names_npy(options.output) ? FileKind::npy : FileKind::raw;
+  check_outputs({{"--output", options.output, kind}}, {options.input, options.random});
+}
+
 void run_convert(const ConvertOptions& options, const std::vector<std::string>& values) {
   if (!options.input.empty() && !names_a_block(options)) {
     if (!values.empty()) throw InputError("error: give values or --input, not both");
+    check_array_output(options);
     convert_array(as_usage_error([&] { return read_request(options); }), options);
     return;
   }

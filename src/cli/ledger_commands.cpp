@@ -7,6 +7,7 @@
 #include "cases/describe.hpp"
 #include "cases/load.hpp"
 #include "cli/commands.hpp"
+#include "cli/outputs.hpp"
 #include "diff/diff.hpp"
 #include "gate/gate.hpp"
 #include "ledger/io.hpp"
@@ -34,14 +35,7 @@ struct LedgerArguments {
     }
   }
 
-  void refuse_to_overwrite_a_ledger() const {
-    for (const std::string& path : ledgers) {
-      if (std::error_code absent; std::filesystem::equivalent(path, output, absent)) {
-        throw InputError(fmt::format(
-            "{}: error: --output would overwrite this ledger\n  help: name another file", path));
-      }
-    }
-  }
+  void check_output() const { check_outputs({{"--output", output, FileKind::report}}, ledgers); }
 };
 
 struct GateArguments : LedgerArguments {
@@ -92,7 +86,7 @@ GateOptions gate_options(const GateArguments& arguments) {
 }
 
 ExitCode gate_command(const GateArguments& arguments) {
-  arguments.refuse_to_overwrite_a_ledger();
+  arguments.check_output();
   const Ledger ledger = merge_ledgers(read_ledgers(arguments.ledgers));
   const GateOptions options = gate_options(arguments);
   const GateDecision decision = decide_gate(ledger, options);
@@ -107,7 +101,7 @@ ExitCode gate_command(const GateArguments& arguments) {
 }
 
 ExitCode diff_command(const LedgerArguments& arguments) {
-  arguments.refuse_to_overwrite_a_ledger();
+  arguments.check_output();
   std::vector<Ledger> sides = read_ledgers(arguments.ledgers);
   for (size_t i = 0; i < sides.size(); ++i) {
     require_complete(sides[i], arguments.ledgers[i]);
@@ -123,7 +117,14 @@ ExitCode diff_command(const LedgerArguments& arguments) {
 }
 
 void merge_command(const LedgerArguments& arguments) {
-  const Ledger merged = merge_ledgers(read_ledgers(arguments.ledgers));
+  std::vector<Ledger> ledgers = read_ledgers(arguments.ledgers);
+  // A merged ledger may be added to in place, but a run's own ledger is kept.
+  std::vector<std::string> runs;
+  for (size_t i = 0; i < ledgers.size(); ++i) {
+    if (ledgers[i].parts.empty()) runs.push_back(arguments.ledgers[i]);
+  }
+  check_outputs({{"--ledger", arguments.output, FileKind::ledger}}, runs);
+  const Ledger merged = merge_ledgers(std::move(ledgers));
   write_ledger(merged, arguments.output);
   std::cerr << fmt::format("{}: {} from {}\n", arguments.output,
                            counted(merged.results.size(), "row"),
@@ -132,7 +133,7 @@ void merge_command(const LedgerArguments& arguments) {
 }
 
 void report_command(const LedgerArguments& arguments) {
-  arguments.refuse_to_overwrite_a_ledger();
+  arguments.check_output();
   const Ledger ledger = merge_ledgers(read_ledgers(arguments.ledgers));
   arguments.emit(arguments.format == "text"       ? text_report(ledger, arguments.colour())
                  : arguments.format == "markdown" ? markdown_report(ledger)

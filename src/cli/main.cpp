@@ -1,11 +1,29 @@
 #include <cstdio>
 #include <exception>
 #include <iostream>
+#include <new>
 
 #include "cli/commands.hpp"
 
 namespace convcheck {
 namespace {
+
+// Prints the cause of any exception, and returns whether there was none.
+template <class Action>
+bool succeeds(const Action& action) {
+  try {
+    action();
+    return true;
+  } catch (const InputError& error) {
+    std::cerr << error.what() << '\n';
+  } catch (const std::bad_alloc&) {
+    std::cerr << "error: out of memory\n"
+                 "  help: give the command less at a time, or raise the limit on its memory\n";
+  } catch (const std::exception& error) {
+    std::cerr << "error: " << error.what() << '\n';
+  }
+  return false;
+}
 
 ExitCode dispatch(int argc, char** argv) {
   CLI::App app("Proves numeric conversions right or wrong.", "convcheck");
@@ -16,14 +34,19 @@ ExitCode dispatch(int argc, char** argv) {
   add_run_commands(app, exit_code);
   add_case_commands(app);
   add_ledger_commands(app, exit_code);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? ExitCode::ok : ExitCode::bad_input;
-  }
-  if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-    throw InputError("error: cannot write to standard output");
-  }
+  const auto run_command = [&] {
+    try {
+      app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      exit_code = app.exit(error) == 0 ? ExitCode::ok : ExitCode::bad_input;
+      return;
+    }
+    if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      throw InputError("error: cannot write to standard output");
+    }
+  };
+  if (!succeeds(run_command)) exit_code = ExitCode::bad_input;
+  if (exit_code == ExitCode::bad_input) note_stopped_run(app);
   return exit_code;
 }
 
@@ -31,12 +54,7 @@ ExitCode dispatch(int argc, char** argv) {
 }  // namespace convcheck
 
 int main(int argc, char** argv) {
-  try {
-    return static_cast<int>(convcheck::dispatch(argc, argv));
-  } catch (const convcheck::InputError& error) {
-    std::cerr << error.what() << '\n';
-  } catch (const std::exception& error) {
-    std::cerr << "error: " << error.what() << '\n';
-  }
-  return static_cast<int>(convcheck::ExitCode::bad_input);
+  auto exit_code = convcheck::ExitCode::bad_input;
+  convcheck::succeeds([&] { exit_code = convcheck::dispatch(argc, argv); });
+  return static_cast<int>(exit_code);
 }

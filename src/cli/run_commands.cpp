@@ -1,10 +1,13 @@
 #include <fmt/core.h>
 
 #include <iostream>
+#include <set>
 
 #include "cases/load.hpp"
 #include "cli/commands.hpp"
+#include "cli/outputs.hpp"
 #include "identify/identify.hpp"
+#include "ledger/incomplete.hpp"
 #include "ledger/shard.hpp"
 #include "ledger/verdict.hpp"
 #include "report/annotations.hpp"
@@ -63,6 +66,14 @@ void add_checking_options(CLI::App& command, RunOptions& options) {
       ->check(CLI::Range(1, 1024));
 }
 
+std::vector<std::string> files_of(const std::vector<Case>& cases) {
+  std::set<std::string> files;
+  for (const Case& one : cases) {
+    if (!one.built_in) files.insert(one.file);
+  }
+  return {files.begin(), files.end()};
+}
+
 void add_run(CLI::App& app, ExitCode& exit_code) {
   struct Arguments {
     RunOptions options{.jobs = usable_cores()};
@@ -92,10 +103,14 @@ void add_run(CLI::App& app, ExitCode& exit_code) {
   run.add_flag("--allow-unverified", arguments->allow_unverified,
                "Exit with 0, not 3, where rows are UNVERIFIED");
   run.callback([arguments, &exit_code] {
+    mark_incomplete(arguments->options.ledger);  // First, since the process may be killed.
     arguments->options.shard = parse_shard(arguments->shard);
     for (std::string& name : arguments->options.asked.devices) name = device_id(name);
     const std::vector<Case> cases = load_cases(arguments->options.paths);
-    check_new_case_file(arguments->options.witnesses, arguments->options.ledger, cases);
+    check_outputs({{"--ledger", arguments->options.ledger, FileKind::ledger},
+                   {"--timings", arguments->options.timings, FileKind::timings},
+                   {"--save-witnesses", arguments->options.witnesses, FileKind::saved_witnesses}},
+                  files_of(cases));
     const Ledger ledger = run_cases(cases, arguments->options);
     std::cout << text_report(ledger, wants_colour()) << github_annotations(ledger)
               << "Ledger: " << arguments->options.ledger.string() << '\n';
@@ -122,7 +137,9 @@ void add_identify(CLI::App& app, ExitCode& exit_code) {
       ->type_name("FILE");
   command.callback([options, output, &exit_code] {
     for (std::string& name : options->asked.devices) name = device_id(name);
-    const Identification found = identify(*options, *output);
+    const std::vector<Case> cases = load_cases(options->paths, Modes::may_be_unknown);
+    check_outputs({{"--output", *output, FileKind::identified_cases}}, files_of(cases));
+    const Identification found = identify(cases, *options, *output);
     std::cout << found.report;
     exit_code = found.exit_code;
   });
@@ -160,6 +177,15 @@ void add_devices(CLI::App& app) {
 }
 
 }  // namespace
+
+void note_stopped_run(const CLI::App& app) {
+  const CLI::App& run = *app.get_subcommand("run");
+  if (run.count() == 0) return;
+  // The options may have been refused before they were stored, so this reads their text.
+  std::vector<std::string> paths = run.get_option("--ledger")->results();
+  if (paths.empty()) paths.push_back(RunOptions{}.ledger);
+  for (const std::string& path : paths) mark_incomplete(path);
+}
 
 void add_run_commands(CLI::App& app, ExitCode& exit_code) {
   add_run(app, exit_code);

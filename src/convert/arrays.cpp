@@ -11,7 +11,6 @@
 #include "convert/npy.hpp"
 #include "support/files.hpp"
 #include "support/json_document.hpp"
-#include "text/letters.hpp"
 #include "text/names.hpp"
 #include "text/values.hpp"
 
@@ -50,17 +49,28 @@ std::string dtype_of(const Format& format) {
   return fmt::format("{}{}{}", bytes == 1 ? '|' : '<', dtype_kind(format), bytes);
 }
 
+// The letter under which NumPy or ml_dtypes saves the format. Most of ml_dtypes' types share V, so
+// only their size tells them apart.
+char saved_kind(const Format& format) {
+  if (format == formats::e5m2) return 'f';
+  const bool is_numpys = is_integer(format) ? width(format) >= 8 : dtype_kind(format) == 'f';
+  const bool may_be_ml_dtypes = format == formats::bf16 || element_bytes(format) == 1;
+  return !is_numpys && may_be_ml_dtypes ? 'V' : dtype_kind(format);
+}
+
 bool dtype_holds(std::string_view dtype, const Format& format) {
   if (dtype.size() != 3 || (dtype[0] != '<' && dtype[0] != '|')) return false;
-  // ml_dtypes saves its types as V, or as f1.
-  const char own_kind = is_integer(format)           ? (format.is_signed ? 'i' : 'u')
-                        : element_bytes(format) == 1 ? 'f'
-                                                     : dtype_kind(format);
-  return (dtype[1] == own_kind || dtype[1] == 'u' || dtype[1] == 'V') &&
+  const char kind = dtype[1];
+  const bool is_widened = kind == 'i' && is_integer(format) && format.is_signed;
+  return (kind == saved_kind(format) || kind == 'u' || is_widened) &&
          dtype.substr(2) == std::to_string(element_bytes(format));
 }
 
-bool names_npy(const std::string& path) { return in_lower_case(path).ends_with(".npy"); }
+std::string_view dtype_remark(std::string_view dtype) {
+  if (dtype.ends_with("V2")) return " (as ml_dtypes saves bf16)";
+  if (dtype.ends_with("f1")) return " (as ml_dtypes saves e5m2)";
+  return dtype.ends_with("V1") ? " (as ml_dtypes saves its narrow types, but not e5m2)" : "";
+}
 
 class InputArray {
  public:
@@ -110,10 +120,11 @@ class InputArray {
 
   void check_header(std::string_view data) const {
     if (!dtype_holds(header_.dtype, format_)) {
-      throw InputError(
-          fmt::format("the array's dtype is {}, but {} needs \"{}\"\n  help: check the format, or "
-                      "use astype or view",
-                      in_quotes(header_.dtype), format_name(format_), dtype_of(format_)));
+      throw InputError(fmt::format(
+          "the array's dtype is {}{}, but {} needs \"{}\"\n  help: check the format, or "
+          "use astype or view",
+          in_quotes(header_.dtype), dtype_remark(header_.dtype), format_name(format_),
+          dtype_of(format_)));
     }
     u64 bytes = element_bytes(format_);
     bool overflows = false;

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "support/error.hpp"
+#include "text/letters.hpp"
 
 namespace convcheck {
 namespace {
@@ -40,6 +41,8 @@ std::vector<u64> read_shape(std::string_view text) {
 }
 
 }  // namespace
+
+bool names_npy(const std::string& path) { return in_lower_case(path).ends_with(".npy"); }
 
 NpyHeader take_npy_header(std::string_view& content) {
   if (!content.starts_with(npy_magic)) {

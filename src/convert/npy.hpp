@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "convcheck/bits.hpp"
+#include "support/file_kind.hpp"
 
 namespace convcheck {
 
@@ -15,7 +16,7 @@ struct NpyHeader {
   std::vector<u64> shape;
 };
 
-inline constexpr std::string_view npy_magic = "\x93NUMPY";
+bool names_npy(const std::string& path);
 
 // Removes the header from the front of `content`. Throws InputError with the cause alone.
 NpyHeader take_npy_header(std::string_view& content);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cases/describe.hpp"
 #include "text/names.hpp"
 #include "text/values.hpp"
 
@@ -22,8 +23,8 @@ std::string chain_text(const Conversion& conversion) {
     text += " -> " + format_name(step.to);
     add(step.rounding != Rounding::nearest_even || (is_integer(step.to) && !is_integer(*from)),
         rounding_name(step.rounding));
-    add(step.saturation != default_saturation(*from, step.to),
-        step.saturation == Saturation::none ? "unsaturated" : saturation_name(step.saturation));
+    const std::string_view saturation = saturation_remark(*from, step);
+    add(!saturation.empty(), saturation);
     add(step.integral, "integral");
     add(step.flush_input || step.flush_result, "flushed");
     add(step.relu, "relu");

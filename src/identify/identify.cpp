@@ -6,13 +6,11 @@
 #include <map>
 
 #include "cases/case_json.hpp"
-#include "cases/load.hpp"
 #include "diagnose/case_text.hpp"
 #include "identify/rule_text.hpp"
 #include "ledger/devices.hpp"
 #include "report/escape.hpp"
 #include "report/explain.hpp"
-#include "run/aftermath.hpp"
 #include "run/run.hpp"
 #include "support/files.hpp"
 
@@ -135,8 +133,8 @@ std::vector<Case> finished_cases(const std::vector<Candidate>& candidates) {
 
 }  // namespace
 
-Identification identify(RunOptions options, const std::filesystem::path& output) {
-  const std::vector<Case> cases = load_cases(options.paths, Modes::may_be_unknown);
+Identification identify(const std::vector<Case>& cases, RunOptions options,
+                        const std::filesystem::path& output) {
   for (const Case& one : cases) {
     if (!one.block) continue;
     throw InputError(
@@ -144,7 +142,6 @@ Identification identify(RunOptions options, const std::filesystem::path& output)
                     "run, whose diagnosis names the rule that a subject follows",
                     one.file, one.line));
   }
-  check_new_case_file(output, {}, cases);
   std::vector<Candidate> candidates = candidates_of(cases, options);
   options.asked.filters.clear();
   options.ledger.clear();

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "cases/case.hpp"
 #include "run/options.hpp"
 #include "support/error.hpp"
 
@@ -14,6 +15,7 @@ struct Identification {
 };
 
 // The finished cases go to `output` or, if that is empty, end the report. Throws InputError.
-Identification identify(RunOptions options, const std::filesystem::path& output);
+Identification identify(const std::vector<Case>& cases, RunOptions options,
+                        const std::filesystem::path& output);
 
 }  // namespace convcheck

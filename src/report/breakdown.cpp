@@ -21,6 +21,9 @@ std::string witness_summary(const CaseEntry& entry, const Finding& witness) {
   std::string text = fmt::format("{} gives {}, not {}", lanes_text(entry.from, {witness.in[lane]}),
                                  lanes_text(entry.to, {witness.got[lane]}),
                                  lanes_text(entry.to, {witness.want[lane]}));
+  if (const std::string operands = operands_text(witness); !operands.empty()) {
+    text += ", with " + operands;
+  }
   if (witness.in.size() == 1) return text;
   text += fmt::format(", in lane {}", lane);
   constexpr size_t most_lanes_shown = 8;

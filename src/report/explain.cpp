@@ -205,6 +205,16 @@ std::string finding_heading(const Finding& finding) {
   return text;
 }
 
+std::string operands_text(const Finding& finding) {
+  std::vector<std::string> operands;
+  if (!finding.scale.empty()) operands.push_back("scale " + lanes_text("f32", {finding.scale}));
+  if (!finding.block_scale.empty()) operands.push_back("block_scale " + finding.block_scale);
+  if (!finding.zero_point.empty()) operands.push_back("zero_point " + finding.zero_point);
+  if (!finding.rbits.empty())
+    operands.push_back(fmt::format("random bits {}", fmt::join(finding.rbits, " ")));
+  return fmt::format("{}", fmt::join(operands, ", "));
+}
+
 std::string row_details(const CaseEntry& entry, const Row& row) {
   std::string text;
   if (!row.subject.empty() && row.subject != "body") text += "subject: " + row.subject + '\n';

@@ -57,6 +57,9 @@ std::vector<const Finding*> shown_findings(const Row& row);
 // "value in lanes 0, 2"
 std::string finding_heading(const Finding& finding);
 
+// "scale 0x40400000 (3), zero_point -3": what a call was given besides its inputs. May be empty.
+std::string operands_text(const Finding& finding);
+
 // Lines that give the first few findings, and the diagnosis.
 std::string row_details(const CaseEntry& entry, const Row& row);
 
@@ -83,6 +86,7 @@ std::vector<UnverifiedGroup> unverified_groups(const Ledger& ledger);
 std::string group_heading(const UnverifiedGroup& group);
 
 inline constexpr std::string_view incomplete_notice =
-    "The ledger is incomplete: a run did not finish, and rows may be missing.";
+    "The ledger is incomplete: a run did not finish, and rows may be missing or left from an "
+    "earlier run.";
 
 }  // namespace convcheck

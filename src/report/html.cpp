@@ -251,8 +251,9 @@ class FailureCards {
     }
     Record record{{"heading", one_line(finding_heading(finding))}, {"values", values}};
     if (!finding.message.empty()) record["output"] = printable(finding.message);
-    if (!finding.rbits.empty())
-      record["rbits"] = one_line(fmt::format("{}", fmt::join(finding.rbits, ", ")));
+    if (const std::string operands = operands_text(finding); !operands.empty()) {
+      record["operands"] = one_line(operands);
+    }
     return record;
   }
 

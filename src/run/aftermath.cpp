@@ -8,7 +8,7 @@
 
 #include "cases/case_json.hpp"
 #include "diagnose/case_text.hpp"
-#include "support/error.hpp"
+#include "support/file_kind.hpp"
 #include "support/files.hpp"
 
 namespace convcheck {
@@ -79,24 +79,6 @@ std::string replay_command(const Job& job, const RunOptions& options) {
   return command + " --ledger replay.json";
 }
 
-void check_new_case_file(const std::filesystem::path& file, const std::filesystem::path& ledger,
-                         const std::vector<Case>& cases) {
-  namespace fs = std::filesystem;
-  if (file.empty()) return;
-  const auto refuse = [&](const char* cause) {
-    throw InputError(fmt::format("{}: error: {}\n  help: name another file", file.string(), cause));
-  };
-  if (fs::is_directory(file)) refuse("this is a folder");
-  const auto place = [](const fs::path& path) { return fs::weakly_canonical(fs::absolute(path)); };
-  if (!ledger.empty() && place(file) == place(ledger)) refuse("the ledger goes there");
-  std::error_code absent;
-  const auto lies_there = [&](const Case& one) {
-    return !one.built_in && fs::equivalent(one.file, file, absent);
-  };
-  if (std::ranges::any_of(cases, lies_there))
-    refuse("this run's cases are in it, and would be lost");
-}
-
 size_t save_witnesses(const std::filesystem::path& file, const std::vector<Case>& cases,
                       const Ledger& ledger) {
   std::map<std::string_view, std::vector<const Row*>> failures;
@@ -108,7 +90,7 @@ size_t save_witnesses(const std::filesystem::path& file, const std::vector<Case>
     const auto rows = failures.find(original.id);
     if (rows == failures.end()) continue;
     Case copy = original;
-    copy.id += "/witnesses";  // So that it may lie in one folder with the original.
+    copy.id += witnesses_suffix;  // So that it may lie in one folder with the original.
     copy.witnesses.clear();
     for (const Row* row : rows->second) {
       add_witnesses(*row, copy);

@@ -7,10 +7,6 @@ namespace convcheck {
 
 std::string replay_command(const Job& job, const RunOptions& options);
 
-// Throws InputError if writing `file` would replace the ledger, or a file that holds these cases.
-void check_new_case_file(const std::filesystem::path& file, const std::filesystem::path& ledger,
-                         const std::vector<Case>& cases);
-
 // Writes a case for each one that has failing inputs in the ledger, and returns how many.
 // With none, the file is left as it is.
 size_t save_witnesses(const std::filesystem::path& file, const std::vector<Case>& cases,

@@ -6,11 +6,13 @@
 #include <cstring>
 #include <map>
 #include <set>
+#include <sstream>
 
 #include "cases/describe.hpp"
 #include "cases/load.hpp"
 #include "inputs/calls.hpp"
 #include "judge/known_failures.hpp"
+#include "ledger/incomplete.hpp"
 #include "ledger/io.hpp"
 #include "ledger/order.hpp"
 #include "ledger/shard.hpp"
@@ -19,6 +21,7 @@
 #include "run/scheduler.hpp"
 #include "run/worker.hpp"
 #include "support/error.hpp"
+#include "support/file_kind.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 
@@ -51,7 +54,12 @@ class ScratchFolder {
 
 std::string checked_out_commit() {
   const ProgramResult git = run_program({"git", "rev-parse", "HEAD"});
-  if (git.succeeded) return git.output.substr(0, git.output.find('\n'));
+  // Its standard error, with any warnings and traces, comes mixed in.
+  std::istringstream lines(git.succeeded ? git.output : "");
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.empty() && line.find_first_not_of("0123456789abcdef") == std::string::npos)
+      return line;
+  }
   // A container's user may not own the checkout, and git then refuses it.
   const std::string on_github = environment_variable("GITHUB_SHA");
   return on_github.empty() ? environment_variable("CI_COMMIT_SHA") : on_github;
@@ -63,16 +71,6 @@ std::string usual_runner_name(const std::vector<DeviceEntry>& devices) {
     if (device.kind == DeviceKind::cuda && device.unusable.empty()) models.insert(device.model);
   }
   return models.empty() ? "cpu" : fmt::format("{}", fmt::join(models, " + "));
-}
-
-// Where even this cannot be written, an earlier run's ledger must not be taken for this run's.
-void mark_incomplete(const Ledger& ledger, const std::filesystem::path& path) try {
-  write_ledger(ledger, path);
-} catch (const InputError&) {
-  std::error_code ignored;
-  if (std::filesystem::is_regular_file(path, ignored))
-    std::filesystem::remove(behind_links(path), ignored);
-  throw;
 }
 
 // A device that missed the planted faults may have missed others.
@@ -122,7 +120,7 @@ Ledger run_cases(const std::vector<Case>& cases, const RunOptions& options) {
                 .asked = options.asked,
                 .ci_run = ci_run_id()};
   ledger.asked.generator = generator_version;
-  if (!options.ledger.empty()) mark_incomplete(ledger, options.ledger);
+  if (!options.ledger.empty()) begin_ledger(ledger, options.ledger);
 
   const Interruption interruption;  // First, so that it lets a signal through last.
   const ScratchFolder scratch;
@@ -143,7 +141,7 @@ Ledger run_cases(const std::vector<Case>& cases, const RunOptions& options) {
     if (job.is_self_test)
       self_tests[job.row.device] = {.device = job.row.device, .message = "the run was stopped"};
   }
-  std::string timings = "case\tdevice\tseconds\tsweep_seconds\tdiagnosis_seconds\n";
+  std::string timings = fmt::format("{}\tsweep_seconds\tdiagnosis_seconds\n", timings_start);
   {
     Progress progress(plan.jobs.size() - self_tests.size());
     const auto record = [&](const Job& job, Row row, Timing timing) {
@@ -167,7 +165,7 @@ Ledger run_cases(const std::vector<Case>& cases, const RunOptions& options) {
   }
   ledger.devices = plan.devices;
   put_in_order(ledger);
-  if (!options.ledger.empty()) write_ledger(ledger, options.ledger);
+  if (!options.ledger.empty()) finish_ledger(ledger, options.ledger);
   if (!options.timings.empty()) replace_file(options.timings, timings);
   return ledger;
 }

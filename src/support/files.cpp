@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cerrno>
+#include <charconv>
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
@@ -25,8 +26,29 @@ InputError file_error(std::string_view verb, const std::filesystem::path& path) 
       fmt::format("{}: error: cannot {}: {}", path.string(), verb, std::strerror(errno))};
 }
 
-bool write_whole(const std::filesystem::path& path, std::string_view content, bool sync) {
-  const File file(std::fopen(path.c_str(), "wbe"));
+// The number of the open descriptor that the path stands for, or -1.
+int descriptor_named(const std::filesystem::path& path) {
+  if (path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  int number = -1;
+  if (path.parent_path() == "/dev/fd" || path.parent_path() == "/proc/self/fd") {
+    const std::string name = path.filename();
+    std::from_chars(name.data(), name.data() + name.size(), number);
+  }
+  return number;
+}
+
+File open_anew(const std::filesystem::path& path) { return File(std::fopen(path.c_str(), "wbe")); }
+
+// Opening a descriptor by its name would empty a log that it has been redirected to.
+File open_stream(const std::filesystem::path& path) {
+  const int descriptor = descriptor_named(path);
+  if (descriptor < 0) return open_anew(path);
+  static_cast<void>(std::fflush(stdout));
+  return File(fdopen(dup(descriptor), "wb"));
+}
+
+bool write_whole(File file, std::string_view content, bool sync) {
   return file && std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
          std::fflush(file.get()) == 0 && (!sync || fsync(fileno(file.get())) == 0);
 }
@@ -74,18 +96,23 @@ std::filesystem::path behind_links(std::filesystem::path path) {
   return path;
 }
 
+bool is_stream(const std::filesystem::path& path) {
+  std::error_code absent;
+  return descriptor_named(path) >= 0 || std::filesystem::is_other(path, absent);
+}
+
 void replace_file(const std::filesystem::path& path, std::string_view content,
                   Durability durability) {
-  std::error_code ignored;  // Opening the file reports the same faults.
-  // Renaming over a device or a pipe, such as /dev/stdout, would remove it.
-  if (std::filesystem::is_other(path, ignored)) {
-    if (!write_whole(path, content, false)) throw file_error("write", path);
+  // Renaming over a device or a pipe would remove it.
+  if (is_stream(path)) {
+    if (!write_whole(open_stream(path), content, false)) throw file_error("write", path);
     return;
   }
+  std::error_code ignored;  // Opening the file reports the same faults.
   std::filesystem::create_directories(path.parent_path(), ignored);
   const std::string file = behind_links(path);
   const std::string draft = fmt::format("{}.{}.tmp", file, getpid());
-  if (!write_whole(draft, content, durability == Durability::flushed_to_disk) ||
+  if (!write_whole(open_anew(draft), content, durability == Durability::flushed_to_disk) ||
       std::rename(draft.c_str(), file.c_str()) != 0) {
     const int cause = errno;
     std::filesystem::remove(draft, ignored);

@@ -15,6 +15,9 @@ std::string read_file_up_to(const std::filesystem::path& path, std::size_t most_
 // The file that a path names, whether or not it exists yet.
 std::filesystem::path behind_links(std::filesystem::path path);
 
+// Whether writing there loses nothing: a device, a pipe, or an open descriptor such as /dev/stdout.
+bool is_stream(const std::filesystem::path& path);
+
 enum class Durability { flushed_to_disk, best_effort };
 
 // Readers see the old content or the new, never a part. Creates missing folders, and keeps links.

@@ -8,8 +8,10 @@
 #include <cmath>
 #include <cstdlib>
 #include <limits>
+#include <numeric>
 #include <optional>
 
+#include "harness/expectation.hpp"
 #include "support/error.hpp"
 #include "support/json_document.hpp"
 #include "text/letters.hpp"
@@ -42,6 +44,17 @@ bool has_hex_prefix(std::string_view text) {
   return text.size() > 2 && text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
 }
 
+std::string_view without_sign(std::string_view text) {
+  return text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
+}
+
+bool starts_a_number(std::string_view digits) { return digits.find_first_of(".0123456789") == 0; }
+
+bool names_infinity(std::string_view word) {
+  const std::string lower = in_lower_case(word);
+  return lower == "inf" || lower == "infinity";
+}
+
 u64 pattern_code(const Format& format, std::string_view text, std::optional<u64> pattern) {
   if (!pattern || *pattern > low_bits(pattern_width(format))) {
     refuse_value(text, fmt::format("is too wide for {}, which has {} bits", format_name(format),
@@ -61,16 +74,20 @@ struct LeadingBits {
 };
 
 // The C library reads text of any length exactly, and rounds it in the current mode.
-LeadingBits leading_bits(std::string_view text, std::string_view digits) {
-  const std::string terminated(digits);
+long double read_rounded(std::string_view text, std::string_view number, int rounding) {
+  const std::string terminated(number);
   char* end = nullptr;
-  const int mode = std::fegetround();
-  std::fesetround(FE_UPWARD);
-  const long double above = std::strtold(terminated.c_str(), &end);
-  std::fesetround(FE_DOWNWARD);
-  const long double below = std::strtold(terminated.c_str(), &end);
-  std::fesetround(mode);
+  const int usual = std::fegetround();
+  std::fesetround(rounding);
+  const long double value = std::strtold(terminated.c_str(), &end);
+  std::fesetround(usual);
   if (end != terminated.c_str() + terminated.size()) refuse_syntax(text);
+  return value;
+}
+
+LeadingBits leading_bits(std::string_view text, std::string_view digits) {
+  const long double above = read_rounded(text, digits, FE_UPWARD);
+  const long double below = read_rounded(text, digits, FE_DOWNWARD);
   // A number too small for a long double has no bits below; any that are as small round alike.
   const long double leading = below == 0 ? above : below;
   int exponent = 0;
@@ -131,9 +148,8 @@ u64 number_magnitude(const Format& format, std::string_view text, std::string_vi
 
 u64 named_value_code(const Format& format, std::string_view text, std::string_view word,
                      bool negative) {
-  const std::string lower = in_lower_case(word);
-  const bool nan = lower == "nan";
-  if (!nan && lower != "inf" && lower != "infinity") refuse_syntax(text);
+  const bool nan = in_lower_case(word) == "nan";
+  if (!nan && !names_infinity(word)) refuse_syntax(text);
   if (nan ? !has_nan(format) : !has_infinity(format) || (negative && !format.is_signed)) {
     refuse_value(text, fmt::format("is not a value of {}", format_name(format)));
   }
@@ -142,6 +158,21 @@ u64 named_value_code(const Format& format, std::string_view text, std::string_vi
   if (format.specials != Specials::ieee) return sign | nan_code(format);
   const u64 quiet_bit = 1ULL << (format.fraction_bits - 1);
   return sign | infinity_code(format) | quiet_bit;
+}
+
+// A long double holds every value of every format exactly.
+long double exact_value(const Format& format, u64 code) {
+  const Exact<u64> value = decode(format, code);
+  const long double magnitude =
+      value.infinite ? HUGE_VALL
+                     : std::ldexp(static_cast<long double>(value.significand), value.exponent);
+  return value.negative ? -magnitude : magnitude;
+}
+
+// The inverse of `rank`. Of the two zeros it gives the positive one.
+u64 code_of_rank(const Format& format, u64 key) {
+  const u64 sign = sign_bit(format);
+  return is_integer(format) || key >= sign ? key ^ sign : (sign - key) | sign;
 }
 
 }  // namespace
@@ -156,13 +187,12 @@ u64 parse_value(const Format& format, std::string_view text) {
     if (pattern || is_pattern(text)) return pattern_code(format, text, pattern);
   }
   const bool negative = text.starts_with('-');
-  const std::string_view digits = text.substr(negative || text.starts_with('+') ? 1 : 0);
+  const std::string_view digits = without_sign(text);
   if (digits.empty()) refuse_syntax(text);
   if (is_pattern(digits)) {
     refuse_value(text, "is a bit pattern, which takes no sign; a hex float ends like p0");
   }
-  const bool is_number = digits[0] == '.' || (digits[0] >= '0' && digits[0] <= '9');
-  if (!is_number) return named_value_code(format, text, digits, negative);
+  if (!starts_a_number(digits)) return named_value_code(format, text, digits, negative);
   if (is_integer(format)) return integer_code(format, text, digits, negative);
 
   const u64 magnitude = number_magnitude(format, text, digits);
@@ -172,6 +202,38 @@ u64 parse_value(const Format& format, std::string_view text) {
   }
   const bool keeps_sign = negative && !(zero && nan_replaces_negative_zero(format));
   return magnitude | (keeps_sign ? sign_bit(format) : 0);
+}
+
+u64 greatest_code(const Format& format) {
+  return has_infinity(format) ? infinity_code(format) : largest_finite_code(format);
+}
+
+u64 least_code(const Format& format) {
+  return sign_bit(format) | (is_integer(format) || !format.is_signed ? 0 : greatest_code(format));
+}
+
+std::optional<u64> parse_bound(const Format& format, std::string_view text, Bound bound) {
+  const std::string_view digits = without_sign(text);
+  if (is_pattern(digits) || !(starts_a_number(digits) || names_infinity(digits))) {
+    return parse_value(format, text);
+  }
+  const bool is_lower = bound == Bound::lower;
+  const long double limit = read_rounded(text, text, is_lower ? FE_UPWARD : FE_DOWNWARD);
+  const auto is_inside = [&](u64 key) {
+    const long double value = exact_value(format, code_of_rank(format, key));
+    return is_lower ? value >= limit : value <= limit;
+  };
+  u64 outside = rank(format, least_code(format));
+  u64 inside = rank(format, greatest_code(format));
+  if (!is_lower) std::swap(outside, inside);
+  if (!is_inside(inside)) return std::nullopt;
+  if (is_inside(outside)) inside = outside;
+  for (u64 middle = 0; (middle = std::midpoint(inside, outside)) != inside;) {
+    (is_inside(middle) ? inside : outside) = middle;
+  }
+  const u64 code = code_of_rank(format, inside);
+  // A zero keeps the sign that it was written with, since a case's digest covers the code.
+  return code == 0 && format.has_zero && text.starts_with('-') ? parse_value(format, "-0") : code;
 }
 
 char* write_pattern(char* out, const Format& format, u64 code) {

@@ -1,6 +1,7 @@
 // Values as text. Bit patterns in text include a format's padding; codes do not.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,16 @@ bool is_pattern(std::string_view text);
 // The code of a bit pattern, a decimal or hex-float number, "inf", "-inf" or "nan". A number is
 // rounded once, to nearest. Throws InputError with the cause alone; the caller adds the place.
 u64 parse_value(const Format& format, std::string_view text);
+
+// The ends of a format's range, which are its infinities if it has them.
+u64 least_code(const Format& format);
+u64 greatest_code(const Format& format);
+
+enum class Bound { lower, upper };
+
+// The value nearest to the text on the inner side of it, if the format has one. The text may lie
+// beyond the format's range, and need not be whole for an integer format. Throws as parse_value.
+std::optional<u64> parse_bound(const Format& format, std::string_view text, Bound bound);
 
 // "0x3c00", with as many digits as the format has.
 std::string pattern_text(const Format& format, u64 code);
