@@ -42,7 +42,7 @@ find_library(PUGIXML_LIBRARY libpugixml.a REQUIRED)
 find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
 add_stage(report ledger text ${PUGIXML_LIBRARY})
 target_include_directories(report SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR})
-add_stage(gate report)
+add_stage(gate report terms)
 add_stage(diff report)
 
 # Stages: cases
@@ -56,7 +56,8 @@ add_stage(device build)
 add_stage(arrays device judge)
 add_stage(diagnose judge)
 add_stage(blocks arrays)
-add_stage(run blocks diagnose ledger)
+add_stage(terms judge report)
+add_stage(run blocks diagnose ledger terms)
 add_stage(identify run report)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

@@ -187,7 +187,10 @@ void add_patterns(ObjectText& object, const Subject& subject) {
   object.add_array("emits", subject.emits, write).add_array("forbids", subject.forbids, write);
 }
 
-void add_array_subject(ObjectText& keys, const Subject& subject) {
+// `"large": false` stays out of digests, which stored ledgers hold without it.
+enum class Reader { digest, user };
+
+void add_array_subject(ObjectText& keys, const Subject& subject, Reader reader) {
   const ArraySubject& array = subject.array;
   const ArrayRules& rules = array.rules;
   const auto add_count = [&](std::string_view key, u64 count, u64 usual) {
@@ -212,9 +215,10 @@ void add_array_subject(ObjectText& keys, const Subject& subject) {
   add_count("multiple_of", rules.multiple_of, 1);
   add_count("min_length", rules.min_length, 0);
   add_count("large", rules.large, 0);
+  if (rules.never_large && reader == Reader::user) keys.add("large", "false");
 }
 
-void add_means(ObjectText& object, const Case& subject_case) {
+void add_means(ObjectText& object, const Case& subject_case, Reader reader) {
   object.add_array("constants", subject_case.constants,
                    pattern_writer(subject_case.contract.conversion.from));
   object.add_array("arch", subject_case.arch, [](Arch one) { return json_string(arch_name(one)); });
@@ -226,7 +230,7 @@ void add_means(ObjectText& object, const Case& subject_case) {
     case SubjectKind::stock: break;
     case SubjectKind::ptx: keys.add_string("ptx", subject.ptx); break;
     case SubjectKind::kernel:
-    case SubjectKind::python: add_array_subject(keys, subject); break;
+    case SubjectKind::python: add_array_subject(keys, subject, reader); break;
     case SubjectKind::body:
       keys.add("body", json_string(code.body))
           .add_string("src_type", code.src_type)
@@ -269,7 +273,7 @@ std::string demands_json(const Case& subject_case) {
 
 std::string means_json(const Case& subject_case) {
   ObjectText object;
-  add_means(object, subject_case);
+  add_means(object, subject_case, Reader::digest);
   return object.text();
 }
 
@@ -297,7 +301,7 @@ std::string case_json(const Case& subject_case) {
   object.add_string("id", subject_case.id).add_string("note", subject_case.note);
   add_demands(object, subject_case);
   object.add_array("on", subject_case.on, [](DeviceKind kind) { return json_string(word(kind)); });
-  add_means(object, subject_case);
+  add_means(object, subject_case, Reader::user);
   return object
       .add_array("witnesses", subject_case.witnesses,
                  [&](const Witness& witness) { return witness_json(contract, witness); })

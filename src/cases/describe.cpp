@@ -11,8 +11,6 @@
 namespace convcheck {
 namespace {
 
-std::string short_hash(std::string_view text) { return content_hash(text).substr(0, 16); }
-
 bool lies_under(const std::filesystem::path& path, const std::filesystem::path& folder) {
   const std::filesystem::path way = path.lexically_relative(folder.lexically_normal());
   return !way.empty() && *way.begin() != "..";

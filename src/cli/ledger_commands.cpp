@@ -1,10 +1,9 @@
 // The commands that read ledgers. None of them runs code or needs CUDA.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 #include <memory>
 
-#include "cases/describe.hpp"
 #include "cases/load.hpp"
 #include "cli/commands.hpp"
 #include "cli/outputs.hpp"
@@ -16,6 +15,7 @@
 #include "report/explain.hpp"
 #include "report/text.hpp"
 #include "support/files.hpp"
+#include "terms/record.hpp"
 
 namespace convcheck {
 namespace {
@@ -71,15 +71,11 @@ GateOptions gate_options(const GateArguments& arguments) {
   GateOptions options;
   if (!arguments.policy.empty()) options.policy = load_policy(arguments.policy);
   if (!arguments.baselines.empty()) {
-    std::vector<Ledger> baselines = read_ledgers(arguments.baselines);
-    for (size_t i = 0; i < baselines.size(); ++i)
-      require_complete(baselines[i], arguments.baselines[i]);
-    options.baseline = merge_ledgers(std::move(baselines));
+    options.baseline = merge_ledgers(read_ledgers(arguments.baselines));
+    require_fit_baseline(*options.baseline, options.policy,
+                         fmt::to_string(fmt::join(arguments.baselines, ", ")));
   }
-  if (!arguments.cases.empty()) {
-    std::vector<CaseEntry>& entries = options.cases.emplace();
-    for (const Case& each : load_cases(arguments.cases)) entries.push_back(describe(each));
-  }
+  if (!arguments.cases.empty()) options.cases = record_cases(load_cases(arguments.cases));
   if (!arguments.commit.empty()) options.commit = arguments.commit;
   if (!arguments.ci_run.empty()) options.ci_run = arguments.ci_run;
   return options;
@@ -96,7 +92,7 @@ ExitCode gate_command(const GateArguments& arguments) {
   if (writes_the_log && !arguments.output.empty())
     std::cout << gate_text(ledger, decision, wants_colour());
   arguments.emit(is_text ? gate_text(ledger, decision, arguments.colour())
-                         : gate_markdown(decision));
+                         : gate_markdown(ledger, decision));
   return decision.exit_code();
 }
 

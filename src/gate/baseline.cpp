@@ -1,20 +1,16 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <set>
 
 #include "gate/checks.hpp"
+#include "gate/regressions.hpp"
+#include "gate/row_change.hpp"
 #include "ledger/devices.hpp"
 #include "ledger/order.hpp"
 #include "report/explain.hpp"
+#include "terms/narrowing.hpp"
 
 namespace convcheck {
 namespace {
-
-// Hosted runners change their CPU model from job to job.
-const std::string& hardware_of(const DeviceEntry& device) {
-  return device.kind == DeviceKind::cpu ? device.architecture : device.model;
-}
 
 bool is_same_hardware(const DeviceEntry& a, const DeviceEntry& b) {
   return a.kind == b.kind && hardware_of(a) == hardware_of(b);
@@ -45,12 +41,12 @@ size_t count_rows(const CaseRows& each, RowVerdict verdict) {
   return std::ranges::count(each.rows, verdict, verdict_of);
 }
 
+bool is_known_failure(const Row& row) { return verdict_of(row) == RowVerdict::known_failure; }
+
 class BaselineCheck {
  public:
-  BaselineCheck(const Ledger& ledger, const Ledger& baseline, const Policy& policy)
-      : baseline_(baseline),
-        policy_(policy),
-        same_inputs_(ledger.asked.generator == baseline.asked.generator) {
+  BaselineCheck(const Ledger& ledger, const Ledger& baseline, Regressions& regressions)
+      : ledger_(ledger), baseline_(baseline), regressions_(regressions) {
     for (const DeviceEntry& device : baseline.devices) {
       successors_.push_back(successors_of(device, baseline, ledger));
     }
@@ -58,129 +54,120 @@ class BaselineCheck {
 
   void compare(const CaseRows& old, const CaseRows* now) {
     if (std::ranges::none_of(old.rows, is_verified)) return;
-    if (now == nullptr) return report(Regression::removed, *old.entry, nullptr, "");
-    compare_meanings(old, *now);
+    if (now == nullptr) {
+      return regressions_.add({Regression::removed, old.entry, nullptr, {"no case has this id"}});
+    }
+    regressions_.add(
+        {Regression::weakened, old.entry, now->entry, narrowings(*old.entry, *now->entry)});
     for (const Row& row : old.rows) {
-      if (is_verified_by_device(baseline_, row)) compare_row(row, old, *now);
+      if (!is_verified_by_device(baseline_, row)) continue;
+      compare_coverage(row, old, *now);
+      compare_faults(row, old, *now);
     }
-  }
-
-  void finish(GateDecision& decision) {
-    for (Listing& listing : regressions_) decision.add(ExitCode::failed, std::move(listing));
-    decision.add(ExitCode::ok, std::move(accepted_));
-    Listing unused{"Accepted changes that match nothing, and can be removed"};
-    for (const Acceptance& rule : policy_.accept) {
-      if (!used_.contains(&rule)) unused.items.push_back({rule.place, rule.reason});
-    }
-    decision.add(ExitCode::ok, std::move(unused));
+    compare_marks(old, *now);
   }
 
  private:
-  void compare_meanings(const CaseRows& old_case, const CaseRows& new_case) {
-    const CaseEntry& old = *old_case.entry;
-    const CaseEntry& now = *new_case.entry;
-    if (old.demands != now.demands) {
-      const std::string before = conversion_text(old);
-      const std::string after = conversion_text(now);
-      report(Regression::weakened, now, nullptr,
-             before == after ? "its layout, NaN rule, domain, emits or forbids changed"
-                             : fmt::format("it was {}, and is {}", before, after));
-    }
-    if (!std::ranges::includes(now.witnesses, old.witnesses)) {
-      report(Regression::weakened, now, nullptr, "a witness was removed");
-    }
-    const bool covers_more =
-        old.known_failures.empty() || count_rows(new_case, RowVerdict::known_failure) >
-                                          count_rows(old_case, RowVerdict::known_failure);
-    if (!now.known_failures.empty() && now.known_failures != old.known_failures && covers_more &&
-        count_rows(old_case, RowVerdict::pass) > 0) {
-      report(Regression::known_failure, now, nullptr, "it passed in the baseline");
-      marked_ = &now;
-    }
+  bool succeeds(const Row& now, const Row& old) const {
+    return is_verified_by_device(baseline_, old) &&
+           successors_[device_index(baseline_, old.device)].contains(now.device);
   }
 
-  // The row that shows the most, among the successors of a device.
-  const Row* best_row(const CaseRows& now, size_t old_device) const {
+  // The row that shows the most, among the successors of a row.
+  const Row* best_row(const CaseRows& now, const Row& old) const {
     const auto merit = [](const Row& row) {
       return std::tuple(is_verified(row), row.status == Status::pass, row.coverage, row.inputs,
                         ~row.mismatches);
     };
     const Row* best = nullptr;
     for (const Row& row : now.rows) {
-      if (!successors_[old_device].contains(row.device)) continue;
-      if (best == nullptr || merit(row) > merit(*best)) best = &row;
+      if (succeeds(row, old) && (best == nullptr || merit(row) > merit(*best))) best = &row;
     }
     return best;
   }
 
-  void compare_row(const Row& old, const CaseRows& old_case, const CaseRows& new_case) {
-    const size_t index = device_index(baseline_, old.device);
-    const auto found = [&](Regression kind, std::string text) {
-      report(kind, *new_case.entry, &baseline_.devices[index], std::move(text));
-    };
-    const Row* now = best_row(new_case, index);
-    if (now == nullptr) return found(Regression::unverified, "no longer run");
-    if (!is_verified(*now)) return found(Regression::unverified, row_summary(*now));
-    if (is_red(*now) || verdict_of(old) == RowVerdict::failure) return;
-
-    const bool redefined = old_case.entry->digest != new_case.entry->digest;
-    if (now->known && old.status == Status::pass) {
-      if (marked_ != new_case.entry) found(Regression::known_failure, "it passed in the baseline");
-    } else if (now->coverage < old.coverage || (same_inputs_ && now->inputs < old.inputs)) {
-      found(Regression::weakened,
-            fmt::format("{}; now {}", coverage_text(old), coverage_text(*now)));
-    } else if (redefined && now->subject != old.subject) {
-      found(Regression::weakened,
-            fmt::format("it tested {}, and tests {}", old.subject, now->subject));
-    } else if (now->known && now->inputs == old.inputs &&
-               (now->mismatches > old.mismatches || now->clobbers > old.clobbers ||
-                now->overruns > old.overruns)) {
-      found(Regression::known_failure,
-            fmt::format("{}; now {}", row_summary(old), row_summary(*now)));
+  void compare_coverage(const Row& old, const CaseRows& old_case, const CaseRows& new_case) {
+    const Row* now = best_row(new_case, old);
+    FoundRegression found{Regression::unverified,     old_case.entry, new_case.entry, {},
+                          &device_of(baseline_, old), {&old}};
+    if (now != nullptr) found.rows.push_back(now);
+    if (now == nullptr || !is_verified(*now)) {
+      found.phrases = {now == nullptr ? "no longer run" : row_summary(*now)};
+    } else if (verdict_of(*now) != RowVerdict::failure) {  // No policy accepts a failure.
+      found.kind = Regression::weakened;
+      found.phrases = lost_coverage(in_its_run(baseline_, *old_case.entry, old),
+                                    in_its_run(ledger_, *new_case.entry, *now));
     }
+    regressions_.add(found);
   }
 
-  void report(Regression kind, const CaseEntry& entry, const DeviceEntry* device,
-              std::string text) {
-    std::string name = device == nullptr ? entry.id : entry.id + " on " + device_label(*device);
-    for (const Acceptance& rule : policy_.accept) {
-      if (std::ranges::count(rule.changes, kind) > 0 && rule.covers(entry.id) &&
-          glob_allows(rule.model, device == nullptr ? "" : device->model)) {
-        used_.insert(&rule);
-        accepted_.items.push_back(
-            {std::move(name), fmt::format("{}: {}", word(kind), rule.reason)});
-        return;
+  void compare_faults(const Row& old, const CaseRows& old_case, const CaseRows& new_case) {
+    for (const Row& now : new_case.rows) {
+      if (!is_known_failure(now) || !succeeds(now, old)) continue;
+      const auto faults_since = [&](const Row& before) {
+        return added_faults(in_its_run(baseline_, *old_case.entry, before),
+                            in_its_run(ledger_, *new_case.entry, now));
+      };
+      // Of several like devices, this one may have been the worse all along.
+      const auto was_as_bad = [&](const Row& other) {
+        return succeeds(now, other) && faults_since(other).empty();
+      };
+      if (&now != best_row(new_case, old) && std::ranges::any_of(old_case.rows, was_as_bad))
+        continue;
+      FoundRegression found{
+          kind_of_mark(old_case),     old_case.entry, new_case.entry, faults_since(old),
+          &device_of(baseline_, old), {&old, &now}};
+      if (found.phrases.empty()) continue;
+      if (old.status == Status::pass) {
+        found.phrases = {"it passed in the baseline; now " + row_summary(now)};
+      } else {
+        found.kind = Regression::grown;
       }
+      regressions_.add(found);
     }
-    regressions_.at(static_cast<size_t>(kind))
-        .items.push_back({std::move(name), std::move(text), &entry});
   }
 
+  // A mark that shows on no device that the baseline had: on a new one, or on none yet.
+  void compare_marks(const CaseRows& old, const CaseRows& now) {
+    const std::string& marks = now.entry->known_failures;
+    if (marks.empty() || marks == old.entry->known_failures ||
+        count_rows(old, RowVerdict::pass) == 0)
+      return;
+    FoundRegression found{kind_of_mark(old), old.entry, now.entry, {"it passed in the baseline"}};
+    for (const Row& row : now.rows) {
+      const auto precedes = [&](const Row& before) { return succeeds(row, before); };
+      if (is_known_failure(row) && std::ranges::none_of(old.rows, precedes))
+        found.rows.push_back(&row);
+    }
+    const size_t known_rows = count_rows(now, RowVerdict::known_failure);
+    const bool is_unseen = old.entry->known_failures.empty() && known_rows == 0;
+    const bool has_spread =
+        !found.rows.empty() && known_rows > count_rows(old, RowVerdict::known_failure);
+    if (is_unseen || has_spread) regressions_.add(found);
+  }
+
+  // Only a case's first known failure is new. Any later one makes it grow.
+  static Regression kind_of_mark(const CaseRows& old) {
+    return old.entry->known_failures.empty() ? Regression::known_failure : Regression::grown;
+  }
+
+  const Ledger& ledger_;
   const Ledger& baseline_;
-  const Policy& policy_;
-  bool same_inputs_;  // Counts from different generators cannot be compared.
+  Regressions& regressions_;
   std::vector<std::set<std::string_view>> successors_;
-  const CaseEntry* marked_ = nullptr;  // The last case found to be newly marked as a whole.
-  std::array<Listing, words<Regression>.size()> regressions_{{
-      {"Verified in the baseline, and now UNVERIFIED"},
-      {"Verified in the baseline, and now removed"},
-      {"Weakened since the baseline"},
-      {"Newly marked as a known failure"},
-  }};
-  Listing accepted_{"Changes from the baseline that the policy accepts"};
-  std::set<const Acceptance*> used_;
 };
 
 }  // namespace
 
 void check_baseline(const Ledger& ledger, const Ledger& baseline, const Policy& policy,
                     GateDecision& decision) {
-  BaselineCheck check(ledger, baseline, policy);
+  Regressions regressions(policy);
+  BaselineCheck check(ledger, baseline, regressions);
   join_cases(rows_by_case(baseline), rows_by_case(ledger),
              [&](const CaseRows* old, const CaseRows* now) {
                if (old != nullptr) check.compare(*old, now);
              });
-  check.finish(decision);
+  regressions.finish(decision);
 }
 
 }  // namespace convcheck

@@ -223,6 +223,12 @@ class CoverageCheck {
 
 }  // namespace
 
+void check_runners_worked(const Ledger& ledger, const Policy& policy, GateDecision& decision) {
+  CoverageCheck check(ledger, policy, decision);
+  check.check_named_devices();
+  check.check_idle_runners();
+}
+
 void check_coverage(const Ledger& ledger, const Policy& policy, GateDecision& decision) {
   CoverageCheck check(ledger, policy, decision);
   check.check_named_devices();

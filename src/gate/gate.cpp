@@ -8,6 +8,7 @@
 #include "gate/checks.hpp"
 #include "report/annotations.hpp"
 #include "report/escape.hpp"
+#include "report/explain.hpp"
 #include "report/text.hpp"
 
 namespace convcheck {
@@ -19,6 +20,16 @@ std::string_view decision_words(const GateDecision& decision) {
   const ExitCode code = decision.exit_code();
   if (code == ExitCode::ok) return "GREEN";
   return code == ExitCode::failed ? "RED: a failure or a regression" : "RED: not verified";
+}
+
+// A row's message holds the reasons that its case gives.
+Listing known_failure_listing(const Ledger& ledger) {
+  Listing listing{"Known failures"};
+  for (const auto& [row, entry, device] : rows_with(ledger, {RowVerdict::known_failure})) {
+    listing.items.push_back(
+        {row_name(*row, *device), row_summary(*row) + '\n' + row->message, entry});
+  }
+  return listing;
 }
 
 }  // namespace
@@ -43,6 +54,7 @@ GateDecision decide_gate(const Ledger& ledger, const GateOptions& options) {
   check_provenance(ledger, options, decision);
   if (options.cases) check_freshness(ledger, *options.cases, decision);
   check_coverage(ledger, options.policy, decision);
+  decision.add(ExitCode::ok, known_failure_listing(ledger));
   std::stable_partition(decision.remarks.begin(), decision.remarks.end(), std::not_fn(is_note));
   return decision;
 }
@@ -62,8 +74,9 @@ std::string gate_text(const Ledger& ledger, const GateDecision& decision, bool c
       tinted(decision_words(decision), causes.empty() ? Tint::green : Tint::red, colour), causes);
 }
 
-std::string gate_markdown(const GateDecision& decision) {
-  std::string out = fmt::format("## convcheck gate: {}\n", decision_words(decision));
+std::string gate_markdown(const Ledger& ledger, const GateDecision& decision) {
+  std::string out = fmt::format("## convcheck gate: {}\n\n{}\n", decision_words(decision),
+                                totals_text(totals_of(ledger)));
   std::vector<Listing> listings;
   for (const GateRemark& remark : decision.remarks) {
     listings.push_back(remark.listing);

@@ -34,11 +34,14 @@ struct GateDecision {
   ExitCode exit_code() const;
 };
 
+// Throws InputError, under this name, if the merged ledger has gaps that would hide regressions.
+void require_fit_baseline(const Ledger& baseline, const Policy& policy, std::string_view name);
+
 // The ledger is a merged one.
 GateDecision decide_gate(const Ledger& ledger, const GateOptions& options);
 
 std::string gate_text(const Ledger& ledger, const GateDecision& decision, bool colour);
-std::string gate_markdown(const GateDecision& decision);
+std::string gate_markdown(const Ledger& ledger, const GateDecision& decision);
 std::string gate_annotations(const GateDecision& decision);
 
 }  // namespace convcheck

@@ -80,11 +80,18 @@ Waiver read_waiver(const JsonValue& value) {
 }
 
 Acceptance read_acceptance(const JsonValue& value) {
-  value.allow_keys({"cases", "change", "model", "reason"});
+  value.allow_keys({"cases", "change", "digest", "model", "reason"});
   Acceptance acceptance{read_exception(value)};
   acceptance.changes = word_list<Regression>(value.at(
       "change", fmt::format("give one or more of {}", fmt::join(words<Regression>, ", "))));
   if (const JsonValue* model = value.find("model")) acceptance.model = filled_string(*model);
+  if (const JsonValue* digests = value.find("digest")) {
+    for (const JsonValue& digest : one_or_more(*digests))
+      acceptance.digests.push_back(filled_string(digest));
+  } else if (std::ranges::count(acceptance.changes, Regression::grown) != 0) {
+    value.fail(R"("grown" is accepted one change at a time, by its "digest")",
+               "copy the entry that the gate prints beside the regression");
+  }
   return acceptance;
 }
 

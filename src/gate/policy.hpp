@@ -8,11 +8,11 @@
 
 namespace convcheck {
 
-enum class Regression { unverified, removed, weakened, known_failure };
+enum class Regression { unverified, removed, weakened, known_failure, grown };
 
 template <>
-inline constexpr auto words<Regression> =
-    std::to_array<std::string_view>({"unverified", "removed", "weakened", "known_failure"});
+inline constexpr auto words<Regression> = std::to_array<std::string_view>(
+    {"unverified", "removed", "weakened", "known_failure", "grown"});
 
 struct PolicyRule {
   std::string place;               // "policy.json:3"
@@ -41,6 +41,7 @@ struct Waiver : PolicyRule {
 struct Acceptance : PolicyRule {
   std::vector<Regression> changes;
   std::string model;
+  std::vector<std::string> digests;  // Of the exact changes that it is for; none for any.
 };
 
 struct Policy {

@@ -50,7 +50,12 @@ auto split_key(const LedgerPart& part) {
                   asked.filters, asked.inputs, asked.load);
 }
 
-void check_shards(const Ledger& ledger, GateDecision& decision) {
+struct ShardFaults {
+  Listing missing;
+  Listing doubled;
+};
+
+ShardFaults shard_faults(const Ledger& ledger) {
   using Key = decltype(split_key(ledger.parts.front()));
   std::map<Key, std::map<int, int>> splits;
   std::map<std::string_view, int> splits_of_runner;
@@ -73,8 +78,7 @@ void check_shards(const Ledger& ledger, GateDecision& decision) {
         doubled.items.push_back({part_name(shard), counted(seen[index], "ledger")});
     }
   }
-  decision.add(ExitCode::not_verified, std::move(missing));
-  decision.add(ExitCode::not_verified, std::move(doubled));
+  return {std::move(missing), std::move(doubled)};
 }
 
 }  // namespace
@@ -84,7 +88,7 @@ std::string part_name(const LedgerPart& part) {
          (part.shard.count > 1 ? ", shard " + shard_text(part.shard) : "");
 }
 
-void check_provenance(const Ledger& ledger, const GateOptions& options, GateDecision& decision) {
+void check_runs_are_whole(const Ledger& ledger, GateDecision& decision) {
   check_parts(ledger, decision, "Incomplete ledgers", [](const LedgerPart& part) -> std::string {
     if (!part.complete) return "the run did not finish";
     if (part.plan.empty()) return "it is empty: it holds no case";
@@ -93,18 +97,22 @@ void check_provenance(const Ledger& ledger, const GateOptions& options, GateDeci
   check_parts(ledger, decision, "Runs of witnesses only", [](const LedgerPart& part) {
     return part.asked.inputs == InputLevel::witnesses ? "run again without --inputs witnesses" : "";
   });
-  check_shards(ledger, decision);
-  check_agreement(ledger, decision, "Ledgers from different commits", &LedgerPart::commit);
-  check_agreement(ledger, decision, "Ledgers from different versions of convcheck",
-                  &LedgerPart::tool);
-  check_expected(ledger, decision, "commit", &LedgerPart::commit, options.commit);
-  check_expected(ledger, decision, "CI run", &LedgerPart::ci_run, options.ci_run);
-
+  decision.add(ExitCode::not_verified, shard_faults(ledger).missing);
   Listing conflicts{"Cases that the ledgers define differently"};
   for (const CaseEntry& entry : ledger.cases) {
     if (entry.conflicting) conflicts.items.push_back({entry.id, "", &entry});
   }
   decision.add(ExitCode::not_verified, std::move(conflicts));
+}
+
+void check_provenance(const Ledger& ledger, const GateOptions& options, GateDecision& decision) {
+  check_runs_are_whole(ledger, decision);
+  decision.add(ExitCode::not_verified, shard_faults(ledger).doubled);
+  check_agreement(ledger, decision, "Ledgers from different commits", &LedgerPart::commit);
+  check_agreement(ledger, decision, "Ledgers from different versions of convcheck",
+                  &LedgerPart::tool);
+  check_expected(ledger, decision, "commit", &LedgerPart::commit, options.commit);
+  check_expected(ledger, decision, "CI run", &LedgerPart::ci_run, options.ci_run);
 }
 
 }  // namespace convcheck

@@ -103,6 +103,7 @@ class SlotFiller : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, SlotFi
   bool open(JsonContainer container) {
     return fill([&](JsonSlot slot) {
       if (slot.codec->container() != container) slot.codec->refuse();
+      slot.codec->read_start(slot.object);
       open_.push_back({slot, container});
     });
   }

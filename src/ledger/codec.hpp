@@ -40,6 +40,7 @@ class Codec {
   virtual void read_flag(void* object, bool flag) const;
 
   virtual JsonContainer container() const { return JsonContainer::none; }
+  virtual void read_start(void* /*object*/) const {}
   // The next element of an array, or the member `key`. `seen` is a bit for each key so far.
   virtual JsonSlot read_child(void* object, std::string_view key, std::uint64_t& seen) const;
   virtual void read_end(std::uint64_t /*seen*/) const {}

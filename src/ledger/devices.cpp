@@ -23,6 +23,10 @@ const DeviceEntry& device_of(const Ledger& ledger, const Row& row) {
   return ledger.devices.at(device_index(ledger, row.device));
 }
 
+const std::string& hardware_of(const DeviceEntry& device) {
+  return device.kind == DeviceKind::cpu ? device.architecture : device.model;
+}
+
 std::string device_label(const DeviceEntry& device) {
   return device.model.empty() ? device.id : device.id + " (" + device.model + ")";
 }

@@ -20,6 +20,9 @@ bool is_meant_for(const CaseEntry& entry, DeviceKind kind);
 size_t device_index(const Ledger& ledger, std::string_view id);
 const DeviceEntry& device_of(const Ledger& ledger, const Row& row);
 
+// A GPU's model or a CPU's architecture, since hosted runners change their CPU from job to job.
+const std::string& hardware_of(const DeviceEntry& device);
+
 // "cuda:0 (NVIDIA H100)"
 std::string device_label(const DeviceEntry& device);
 

@@ -96,6 +96,12 @@ Ledger read_ledger(const std::filesystem::path& path) {
   return ledger;
 }
 
+std::string case_to_json(const CaseEntry& entry) {
+  std::string json;
+  case_codec().write(&entry, json);
+  return json;
+}
+
 std::string row_to_json(const Row& row) {
   std::string json;
   row_codec().write(&row, json);

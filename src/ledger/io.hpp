@@ -16,6 +16,7 @@ void write_ledger(const Ledger& ledger, const std::filesystem::path& path);
 Ledger read_ledger(const std::filesystem::path& path);
 
 // One line, with no line end.
+std::string case_to_json(const CaseEntry& entry);
 std::string row_to_json(const Row& row);
 Row row_from_json(std::string_view json);
 

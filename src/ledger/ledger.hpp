@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "ledger/terms.hpp"
 #include "ledger/vocabulary.hpp"
 
 namespace convcheck {
@@ -37,6 +39,7 @@ struct CaseEntry {
   std::string demands;  // Of formats, modes, layout, NaN rule, domain, emits and forbids alone.
   std::vector<std::string> witnesses;          // A short hash of each, sorted.
   std::string known_failures;                  // A digest of them; empty if it declares none.
+  std::optional<Terms> terms;                  // None in a ledger from convcheck 0.1.0.
   std::map<std::string, std::string> sources;  // Content hashes, by path from the case's file.
   bool conflicting = false;                    // Merged runs define it differently.
 };

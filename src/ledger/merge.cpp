@@ -130,6 +130,8 @@ void absorb_case(CaseEntry& kept, const CaseEntry& other) {
     return std::tie(entry.digest, entry.known_failures, entry.sources, entry.on);
   };
   kept.conflicting = kept.conflicting || other.conflicting || meaning(kept) != meaning(other);
+  if (!kept.terms) kept.terms = other.terms;
+  if (other.terms && kept.terms != other.terms) kept.conflicting = true;
 }
 
 void absorb_row(Row& kept, Row& other) {

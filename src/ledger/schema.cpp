@@ -246,6 +246,47 @@ std::span<const JsonField> fields_of<DeviceEntry>() {
 }
 
 template <>
+std::span<const JsonField> fields_of<Terms>() {
+  static const std::array fields{
+      field<&Terms::rule>("rule"),
+      field<&Terms::code>("code"),
+      field<&Terms::checks>("checks"),
+      field<&Terms::waives>("waives"),
+      field<&Terms::min>("min"),
+      field<&Terms::max>("max"),
+      field<&Terms::approximate_ulps>("approximate_ulps"),
+      field<&Terms::arch>("arch"),
+      field<&Terms::min_toolkit>("min_toolkit"),
+      field<&Terms::arrays>("arrays"),
+      field<&Terms::src_align>("src_align"),
+      field<&Terms::dst_align>("dst_align"),
+      field<&Terms::multiple_of>("multiple_of"),
+      field<&Terms::min_length>("min_length"),
+      field<&Terms::large>("large"),
+  };
+  return fields;
+}
+
+// Terms that are all defaults are written as {}, which tells them from none.
+class TermsCodec : public ValueCodec<std::optional<Terms>> {
+ public:
+  std::string expected() const override { return "an object"; }
+  void write(const void* object, std::string& out) const override {
+    if (const std::optional<Terms>& terms = as(object)) members_->write(&*terms, out);
+  }
+  JsonContainer container() const override { return JsonContainer::object; }
+  void read_start(void* object) const override { as(object).emplace(); }
+  JsonSlot read_child(void* object, std::string_view key, std::uint64_t& seen) const override {
+    std::optional<Terms>& terms = as(object);
+    if (!terms) refuse();
+    return members_->read_child(&*terms, key, seen);
+  }
+
+ private:
+  const Codec* members_ = instance<CodecOf<Terms>>();
+};
+
+template <>
 std::span<const JsonField> fields_of<CaseEntry>() {
   static const std::array fields{
       field<&CaseEntry::id>("id", required),
@@ -260,6 +301,7 @@ std::span<const JsonField> fields_of<CaseEntry>() {
       field<&CaseEntry::demands>("demands"),
       field<&CaseEntry::witnesses>("witnesses"),
       field<&CaseEntry::known_failures>("known_failures"),
+      field<&CaseEntry::terms, TermsCodec>("terms"),
       field<&CaseEntry::sources>("sources"),
       field<&CaseEntry::conflicting>("conflicting"),
   };
@@ -432,6 +474,7 @@ std::span<const JsonField> fields_of<Ledger>() {
 }  // namespace
 
 const StructCodec& ledger_codec() { return *instance<CodecOf<Ledger>>(); }
+const StructCodec& case_codec() { return *instance<CodecOf<CaseEntry>>(); }
 const StructCodec& row_codec() { return *instance<CodecOf<Row>>(); }
 
 }  // namespace convcheck

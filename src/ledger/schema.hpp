@@ -7,6 +7,7 @@
 namespace convcheck {
 
 const StructCodec& ledger_codec();
+const StructCodec& case_codec();
 const StructCodec& row_codec();
 
 }  // namespace convcheck

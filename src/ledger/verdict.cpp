@@ -42,6 +42,11 @@ bool is_verified_by_device(const Ledger& ledger, const Row& row) {
   return is_verified(row) && device_of(ledger, row).unusable.empty();
 }
 
+void RowTotals::add(const Row& row) {
+  ++counts_.at(static_cast<size_t>(verdict_of(row)));
+  if (is_sampled_pass(row)) ++sampled_passes_;
+}
+
 size_t RowTotals::rows() const {
   return std::accumulate(counts_.begin(), counts_.end(), size_t{0});
 }

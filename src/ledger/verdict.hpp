@@ -30,15 +30,22 @@ bool is_verified_by_device(const Ledger& ledger, const Row& row);
 // It turns a run or a gate red.
 inline bool is_red(const Row& row) { return verdict_of(row) >= RowVerdict::unexpected_pass; }
 
+// It passed, but not on every input.
+inline bool is_sampled_pass(const Row& row) {
+  return verdict_of(row) == RowVerdict::pass && row.coverage != Coverage::exhaustive;
+}
+
 class RowTotals {
  public:
-  void add(const Row& row) { ++counts_.at(static_cast<size_t>(verdict_of(row))); }
+  void add(const Row& row);
   size_t operator[](RowVerdict which) const { return counts_.at(static_cast<size_t>(which)); }
   size_t rows() const;
   size_t verified() const { return rows() - (*this)[RowVerdict::unverified]; }
+  size_t sampled_passes() const { return sampled_passes_; }
 
  private:
   std::array<size_t, words<RowVerdict>.size()> counts_{};
+  size_t sampled_passes_ = 0;
 };
 
 RowTotals totals_of(const Ledger& ledger);

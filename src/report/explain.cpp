@@ -152,7 +152,11 @@ std::string totals_text(const RowTotals& totals) {
     text +=
         fmt::format(", {} unexpected pass{}", count_text(unexpected), unexpected > 1 ? "es" : "");
   }
-  return fmt::format("{}, {} UNVERIFIED", text, count_text(totals[RowVerdict::unverified]));
+  text += fmt::format(", {} UNVERIFIED", count_text(totals[RowVerdict::unverified]));
+  if (totals[RowVerdict::pass] == 0) return text;
+  const size_t sampled = totals.sampled_passes();
+  return fmt::format("{}; {} {} only sampled", text, count_text(sampled),
+                     sampled == 1 ? "pass was" : "passes were");
 }
 
 std::string_view reason_meaning(Reason reason) {

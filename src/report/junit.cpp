@@ -44,6 +44,7 @@ void add_row(pugi::xml_node suite, const CaseEntry& entry, const Row& row) {
   set_attribute(test, "file", entry.file);
   test.append_attribute("line") = entry.line;
   const RowVerdict verdict = verdict_of(row);
+  if (is_sampled_pass(row)) test.append_child("system-out").text() = coverage_text(row).c_str();
   if (verdict == RowVerdict::pass) return;
   const std::string text =
       verdict == RowVerdict::unverified ? row_summary(row) : row_account(entry, row);
@@ -65,6 +66,9 @@ std::string junit_report(const Ledger& ledger) {
     pugi::xml_node suite = root.append_child("testsuite");
     set_attribute(suite, "name", name);
     set_counts(suite, totals, errors);
+    pugi::xml_node sampled = suite.append_child("properties").append_child("property");
+    set_attribute(sampled, "name", "sampled_passes");
+    sampled.append_attribute("value") = totals.sampled_passes();
     return suite;
   };
 

@@ -20,7 +20,11 @@ std::string devices_table(const Ledger& ledger) {
     table += fmt::format("| {} | {} |", cell(device_label(ledger.devices[i])),
                          cell(environment_text(ledger.devices[i])));
     using enum RowVerdict;
-    for (const RowVerdict verdict : {pass, failure, known_failure, unexpected_pass, unverified}) {
+    const size_t sampled = totals[i].sampled_passes();
+    table +=
+        fmt::format(" {}{} |", count_text(totals[i][pass]),
+                    sampled == 0 ? "" : fmt::format(" ({} only sampled)", count_text(sampled)));
+    for (const RowVerdict verdict : {failure, known_failure, unexpected_pass, unverified}) {
       table += fmt::format(" {} |", count_text(totals[i][verdict]));
     }
     table += '\n';

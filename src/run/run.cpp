@@ -8,7 +8,6 @@
 #include <set>
 #include <sstream>
 
-#include "cases/describe.hpp"
 #include "cases/load.hpp"
 #include "inputs/calls.hpp"
 #include "judge/known_failures.hpp"
@@ -24,6 +23,7 @@
 #include "support/file_kind.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
+#include "terms/record.hpp"
 
 namespace convcheck {
 namespace {
@@ -130,8 +130,7 @@ Ledger run_cases(const std::vector<Case>& cases, const RunOptions& options) {
   if (wants_gpus(options.asked.devices)) {
     scout = std::make_unique<Child>([&](Channel& channel) { serve_as_scout(channel, setting); });
   }
-  ledger.cases.reserve(cases.size());
-  for (const Case& subject_case : cases) ledger.cases.push_back(describe(subject_case));
+  ledger.cases = record_cases(cases);
   const GpuSurvey survey = scout ? receive_survey(scout->channel()) : GpuSurvey{};
   Plan plan = make_plan(setting, choose_devices(options.asked.devices, survey, setting.toolchain));
   if (ledger.runner.empty()) ledger.runner = usual_runner_name(plan.devices);

@@ -14,4 +14,6 @@ std::string content_hash(std::string_view bytes) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
+std::string short_hash(std::string_view bytes) { return content_hash(bytes).substr(0, 16); }
+
 }  // namespace convcheck

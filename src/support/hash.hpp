@@ -12,4 +12,7 @@ std::uint64_t stable_hash(std::string_view bytes);
 // Its 128-bit form, as 32 hex digits.
 std::string content_hash(std::string_view bytes);
 
+// The first 16 of those.
+std::string short_hash(std::string_view bytes);
+
 }  // namespace convcheck

@@ -62,6 +62,29 @@ def real(tmp_path_factory, shared_cache):
     return ledger
 
 
+@pytest.fixture
+def gate(convcheck):
+    """Checks the exit code, and that the merged ledger gates exactly as its parts do."""
+
+    def check(code, *gated, policy=None, baseline=(), options=()):
+        options = list(options)
+        if policy is not None:
+            options += ["--policy", convcheck.write("policy.json", policy).name]
+        for i, ledger in enumerate(baseline):
+            options += ["--baseline", convcheck.write(f"baseline{i}.json", ledger).name]
+        parts = ledgers.files(convcheck, *gated)
+        apart = convcheck("gate", *options, *parts)
+        assert apart.returncode == code, apart.stdout + apart.stderr
+        if code != ledgers.BAD_INPUT:
+            assert convcheck("merge", parts[0], "--ledger", "joined.json").returncode == 0
+            convcheck("merge", "joined.json", *parts[1:], "--ledger", "joined.json")
+            joined = convcheck("gate", "joined.json", *options)
+            assert (joined.returncode, joined.stdout) == (code, apart.stdout)
+        return apart.stdout + apart.stderr
+
+    return check
+
+
 @functools.cache
 def found():
     """What `convcheck devices` says of each device and tool."""

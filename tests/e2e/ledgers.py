@@ -1,6 +1,9 @@
 """Real ledgers from the CPU, and edits that make them the ledgers of other machines."""
 
 import json
+import re
+
+GREEN, FAILED, BAD_INPUT, NOT_VERIFIED = range(4)
 
 HEADER = "inline short widen(signed char x) { return x; }\n"
 WRONG = "dst[0] = src[0] == -7 ? 249 : src[0];"
@@ -61,3 +64,16 @@ def unverified(ledger, reason, *cases):
 
 def files(tool, *ledgers):
     return [tool.write(f"part{i}.json", ledger).name for i, ledger in enumerate(ledgers)]
+
+
+def as_first_released(ledger):
+    """Without the keys that convcheck 0.1.0 did not write."""
+    for each in ledger["cases"] + ledger["results"]:
+        for key in ("terms", "witnessed", "directed", "swept"):
+            each.pop(key, None)
+    return ledger
+
+
+def offered_entries(text):
+    """The entries for "accept" that the gate prints beside its regressions."""
+    return [json.loads(line) for line in re.findall(r'\{"cases": .*"digest".*\}', text)]

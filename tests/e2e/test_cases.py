@@ -85,6 +85,9 @@ def test_a_malformed_file_is_refused(convcheck, text, message):
         ({"nan": "0x17fff"}, "too wide"),
         ({"nan": "quiet"}, "unknown NaN rule"),
         ({"domain": {"min": 1, "max": -1}}, "the domain is empty"),
+        ({"from": "i8", "domain": {"min": 0.2, "max": 0.8}}, "some i8 must lie between"),
+        ({"from": "u8", "domain": {"max": -0.5}}, "every u8 is above this"),
+        ({"domain": {"max": "1x"}}, "is not a value"),
         ({"domain": {"max": "nan"}}, "NaN cannot bound"),
         ({"domain": "finite", "witnesses": [{"in": "inf"}]}, "outside the case's domain"),
         ({"witnesses": [{"in": 1e39}]}, "overflows f32"),
@@ -222,6 +225,35 @@ def test_defaults_and_matrix_expand(convcheck):
 def test_what_a_case_leaves_out_has_its_default(convcheck, keys, expected):
     (case,) = listed(convcheck, {"cases": [PLAIN | keys]})
     assert {key: case.get(key) for key in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "stated", "codes"),
+    [
+        ("f32", (-2147483648, 2147483647), ("0xcf000000", "0x4effffff")),
+        ("f32", (-0.1, 0.1), ("0xbdcccccc", "0x3dcccccc")),
+        ("f32", (0.7, 0.9), ("0x3f333334", "0x3f666666")),
+        ("f32", (1e-60, 1e60), ("0x00000001", "0x7f7fffff")),
+        ("f32", ("-inf", "-0"), ("0xff800000", "0x80000000")),
+        ("f32", (0.1, 0.1), ("0x3dcccccd", "0x3dcccccd")),
+        ("f64", (-(2**63) - 1, 2**63 - 1), ("0xc3e0000000000000", "0x43dfffffffffffff")),
+        ("e4m3", ("-inf", 1000), ("0xfe", "0x7e")),
+        ("e8m0", (-1, 3), ("0x00", "0x80")),
+        ("i8", (-1.5, 2.5), ("0xff", "0x02")),
+        ("i8", (-1000, 1000), ("0x80", "0x7f")),
+        ("u64", (-1, 2**64 - 2), ("0x0000000000000000", "0xfffffffffffffffe")),
+    ],
+)
+def test_a_domains_bounds_round_inward(convcheck, source, stated, codes):
+    domain = dict(zip(("min", "max"), stated, strict=True))
+    (case,) = listed(convcheck, {"cases": [PLAIN | {"from": source, "domain": domain}]})
+    assert tuple(case["domain"].values()) == codes
+
+
+@pytest.mark.parametrize("named", [{"witnesses": [{"in": 0.1}]}, {"constants": [0.1]}])
+def test_an_input_written_as_the_bound_stays_in_the_domain(convcheck, named):
+    (case,) = listed(convcheck, {"cases": [PLAIN | {"domain": {"min": -0.1, "max": 0.1}} | named]})
+    assert case["domain"] == {"min": "0xbdcccccc", "max": "0x3dcccccd"}
 
 
 def test_a_folder_gives_each_case_file_once(convcheck):

@@ -4,8 +4,12 @@ import json
 
 import pytest
 from ledgers import (
+    BAD_INPUT,
+    FAILED,
+    GREEN,
     HEADER,
     MARK,
+    NOT_VERIFIED,
     SOUND,
     WRONG,
     files,
@@ -16,31 +20,6 @@ from ledgers import (
     unverified,
     widening,
 )
-
-GREEN, FAILED, BAD_INPUT, NOT_VERIFIED = range(4)
-
-
-@pytest.fixture
-def gate(convcheck):
-    """Checks the exit code, and that the merged ledger gates exactly as its parts do."""
-
-    def check(code, *ledgers, policy=None, baseline=(), options=()):
-        options = list(options)
-        if policy is not None:
-            options += ["--policy", convcheck.write("policy.json", policy).name]
-        for i, ledger in enumerate(baseline):
-            options += ["--baseline", convcheck.write(f"baseline{i}.json", ledger).name]
-        parts = files(convcheck, *ledgers)
-        apart = convcheck("gate", *options, *parts)
-        assert apart.returncode == code, apart.stdout + apart.stderr
-        if code != BAD_INPUT:
-            assert convcheck("merge", parts[0], "--ledger", "joined.json").returncode == 0
-            convcheck("merge", "joined.json", *parts[1:], "--ledger", "joined.json")
-            joined = convcheck("gate", "joined.json", *options)
-            assert (joined.returncode, joined.stdout) == (code, apart.stdout)
-        return apart.stdout + apart.stderr
-
-    return check
 
 
 def test_passes_and_known_failures_are_green(gate, real):
@@ -334,6 +313,7 @@ def test_no_waiver_excuses_a_failure_or_a_run_of_nothing(gate, real):
         {"waivers": [{"cases": [], "reason": "r"}]},
         {"waivers": [{"cases": "a", "reason": "r", "when": "always"}]},
         {"accept": [{"cases": "a", "reason": "r"}]},
+        {"accept": [{"cases": "a", "change": "grown", "reason": "r"}]},
         {"devices": ["H100"]},
     ],
 )
@@ -403,8 +383,33 @@ def test_the_baseline_holds_for_each_gpu_model(gate, real):
     gate(FAILED, fleet[1], baseline=fleet, policy={"accept": [retired]})
 
 
-def test_an_unfinished_baseline_is_refused(gate, real):
-    gate(BAD_INPUT, real(), baseline=[real() | {"complete": False}])
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda real: real() | {"complete": False}, "did not finish"),
+        (lambda real: real() | {"cases": [], "results": []}, "holds no case"),
+        (lambda real: real() | {"results": real()["results"][1:]}, "lacks 1 row"),
+        (lambda real: real(SOUND, "--filter", "[abk]*"), "--filter left out (1)\n    c"),
+        (lambda real: real(SOUND, "--shard", "1/2"), "shard 2/2"),
+        (lambda real: real(SOUND[:1], "--inputs", "witnesses"), "witnesses only"),
+        (lambda real: unverified(on_gpu(real()), "needs_arch"), "verified nothing"),
+        (lambda real: real(SOUND, "--device", "cuda:99"), "could not be used"),
+    ],
+)
+def test_a_baseline_with_gaps_is_refused(convcheck, gate, real, spoil, cause):
+    text = gate(BAD_INPUT, real(), baseline=[spoil(real)])
+    assert text.startswith("baseline0.json: error: ") and cause in text
+    convcheck("merge", "baseline0.json", "--ledger", "merged.json")
+    assert cause in gate(BAD_INPUT, real(), options=["--baseline", "merged.json"])
+
+
+def test_a_baseline_may_come_in_parts_or_hold_a_failure(gate, real):
+    shards = [real(SOUND, "--shard", f"{k}/2") for k in (1, 2)]
+    gate(GREEN, real(), baseline=[*shards, shards[0]])
+    most = real(SOUND, "--filter", "[abk]*")
+    gate(GREEN, real(), baseline=[most, real(SOUND, "--filter", "c")])
+    gate(GREEN, most, baseline=[most], policy={"waivers": [{"cases": "c", "reason": "slow"}]})
+    gate(GREEN, real(), baseline=[real([*SOUND[:2], widening("c", WRONG)])])
 
 
 def test_the_summary_goes_to_a_file_and_the_verdict_to_the_log(convcheck, real):

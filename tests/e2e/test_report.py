@@ -97,6 +97,52 @@ def test_every_format_says_that_a_ledger_is_incomplete(report, real, form):
     assert "incomplete" in report(form, real() | {"complete": False})
 
 
+@pytest.mark.parametrize(
+    ("command", "form"),
+    [(command, form) for command in ("gate", "report") for form in ("text", "markdown")]
+    + [("report", "html")],
+)
+def test_every_output_counts_the_sampled_passes(convcheck, real, command, form):
+    ledger = real()
+    assert "; 0 passes were only" in convcheck(command, *files(convcheck, ledger), "--format", form).stdout
+    for name in ("a", "b", "known"):
+        row(ledger, name)["coverage"] = "sampled"
+    assert "; 2 passes were only sampled" in convcheck(command, *files(convcheck, ledger), "--format", form).stdout
+
+
+def test_run_and_junit_count_the_sampled_passes(convcheck):
+    wide = {"id": "wide", "from": "u32", "to": "u32", "subject": {"body": "dst[0] = src[0];"}}
+    convcheck.write("c.json", {"defaults": {"on": "cpu"}, "cases": [wide, wide | {"id": "narrow", "from": "u8"}]})
+    ran = convcheck("run", "c.json", "--device", "cpu", "--inputs", "quick")
+    assert "2 pass, 0 fail, 0 UNVERIFIED; 1 pass was only sampled" in ran.stdout
+    root = ElementTree.fromstring(convcheck("report", "ledger.json", "--format", "junit").stdout)
+    assert root.find("*/properties/property").attrib == {"name": "sampled_passes", "value": "1"}
+    assert [t.get("name") for t in root.iter("testcase") if "sampled" in t.findtext("system-out", "")] == ["wide"]
+
+
+@pytest.mark.parametrize("form", ["text", "html"])
+def test_a_breakdowns_witness_has_its_operands(report, real, form):
+    subject = {"src_type": "int8_t", "dst_type": "float", "body": "dst[0] = src[0] * scale;"}
+    operands = {"to": "f32", "scale": {"op": "multiply", "values": 3}, "zero_point": -5}
+    text = report(form, real([widening("x") | operands | {"subject": subject}]))
+    assert re.search(r"gives .*, not .*, with scale 0x40400000 \(3\), zero_point -5", text)
+
+
+@pytest.mark.parametrize(
+    ("stated", "body", "lines"),
+    [
+        ("none", "fminf(fmaxf(x, -128), 127)", ("rz unsaturated", "rz finite")),
+        ("finite", "x", ("rz finite", "rz unsaturated")),
+    ],
+)
+def test_wrapping_and_saturating_read_differently(report, real, stated, body, lines):
+    subject = {"include": "math.h", "src_type": "float", "body": f"float x = src[0]; dst[0] = (int){body};"}
+    keys = {"from": "f32", "to": "i8", "round": "rz", "domain": {"min": -999, "max": 999}}
+    case = widening("x", saturation=stated) | keys | {"subject": subject}
+    text = report("text", real([case], "--inputs", "quick"))
+    assert f"f32 -> i8 {lines[0]} at " in text and f"matches f32 -> i8 {lines[1]} on " in text
+
+
 def test_markdown_fits_a_job_summary_and_says_what_it_left_out(report, real):
     text = report("markdown", repeated(real(MIXED), 4000))
     assert len(text.encode()) < 1 << 20

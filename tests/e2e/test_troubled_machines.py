@@ -66,14 +66,15 @@ def outcomes(path):
 
 
 @pytest.mark.parametrize("name", ["disk/ledger.json", "link.json"])
-def test_a_ledger_that_cannot_be_written_leaves_no_older_one_to_gate(
+def test_a_ledger_that_cannot_be_written_marks_the_older_one(
     convcheck, on_small_disk, name
 ):
     link = convcheck.folder / "link.json"
     link.symlink_to("disk/ledger.json")
     run = f'"$0" run cases.json --device cpu --filter right --ledger {name}'
-    done = on_small_disk(16, f"{run}; cat /dev/zero > disk/filler; {run}; echo $?; ls disk")
-    assert done.stdout.split()[-2:] == ["2", "filler"]
+    done = on_small_disk(16, f"{run}; cat /dev/zero > disk/filler; {run}; echo $?; cp {name} left.json")
+    left = json.loads((convcheck.folder / "left.json").read_text())
+    assert (done.stdout.split()[-1], left["complete"], len(left["results"])) == ("2", False, 1)
     assert f"{name}: error" in done.stderr
     assert link.is_symlink()
 

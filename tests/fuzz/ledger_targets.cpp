@@ -73,7 +73,7 @@ void check_green_is_earned(const Ledger& ledger) {
 std::string gate_output(const Ledger& merged, const GateOptions& options) {
   const GateDecision decision = decide_gate(merged, options);
   if (decision.exit_code() == ExitCode::ok) check_green_is_earned(merged);
-  std::string text = gate_text(merged, decision, false) + gate_markdown(decision);
+  std::string text = gate_text(merged, decision, false) + gate_markdown(merged, decision);
   require_plain_text(text);
   return text;
 }
