@@ -178,7 +178,7 @@ struct RowComparison {
     if (const std::string sources = changed_sources(*old_case, *new_case); !sources.empty()) {
       text += "; sources changed: " + sources;
     }
-    if (conversion_text(*old_case) != conversion_text(*new_case)) {
+    if (is_redefined() && conversion_text(*old_case) != conversion_text(*new_case)) {
       text += fmt::format("; the case was {}, and is {}", conversion_text(*old_case),
                           conversion_text(*new_case));
     } else if (is_redefined()) {

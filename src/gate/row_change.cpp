@@ -75,12 +75,14 @@ class FaultComparison {
         added_(only_in(now.entry.witnesses, old.entry.witnesses).size()),
         removed_(only_in(old.entry.witnesses, now.entry.witnesses).size()) {}
 
+  // Like is compared with like: each part that both rows have, and the totals if both or neither
+  // include a sweep.
   std::vector<std::string> run() {
     const Row& old = old_.row;
     const Row& now = now_.row;
     const bool newly_swept = is_newly_swept(old_, now_);
-    if (has_parts(old) && (has_parts(now) || old.swept.inputs == 0)) {
-      compare(old.directed, has_parts(now) ? now.directed : whole(now), "directed input");
+    if (has_parts(old) && has_parts(now)) {
+      compare(old.directed, now.directed, "directed input");
     } else if (newly_swept) {
       compare(whole(old), now.directed, "directed input");
     }
@@ -93,7 +95,8 @@ class FaultComparison {
   }
 
  private:
-  // How many more faults new witnesses explain. One that repeats another input explains none.
+  // How many more faults new witnesses explain: one each, unless it only repeats another input, or
+  // is itself right.
   std::uint64_t allowance(const CountedKind& kind) const {
     const Row& old = old_.row;
     const Row& now = now_.row;

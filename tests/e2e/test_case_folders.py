@@ -32,7 +32,11 @@ def test_a_case_file_is_read_under_any_json_name(convcheck, listing, name):
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("b.json5", "{cases: [{id: 'b'}]}"), ("b.json", '{"case": []}'), ("b.schema.json", '{,"cases": []}')],
+    [
+        ("b.json5", "{cases: [{id: 'b'}]}"),
+        ("b.json", '{"case": []}'),
+        ("b.schema.json", '{,"cases": []}'),
+    ],
 )
 def test_a_case_file_with_a_fault_is_refused(convcheck, listing, name, content):
     convcheck.write(f"cases/{name}", content)
@@ -43,7 +47,10 @@ def test_a_case_file_with_a_fault_is_refused(convcheck, listing, name, content):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        *((name, holding("b")) for name in (".b.json", ".old/deep/b.json", "b.json.bak", "b", "b.txt")),
+        *(
+            (name, holding("b"))
+            for name in (".b.json", ".old/deep/b.json", "b.json.bak", "b", "b.txt")
+        ),
         ("b.yaml", YAML),
         ("b.toml", "[[cases]]\n"),
         ("b.jsonc", {"case": []}),
@@ -56,7 +63,11 @@ def test_a_file_that_is_left_out_is_named(convcheck, listing, name, content):
 
 
 def test_files_that_hold_no_cases_go_unmentioned(convcheck, listing):
-    others = {"a.h": "// cases: none\n", ".vscode/settings.json": {"a": 1}, "ci.yml": "run: x cases/"}
+    others = {
+        "a.h": "// cases: none\n",
+        ".vscode/settings.json": {"a": 1},
+        "ci.yml": "run: x cases/",
+    }
     for name, content in (others | {"x.schema.json": {"type": "object"}}).items():
         convcheck.write(f"cases/{name}", content)
     (convcheck.folder / "cases/.#a.json").symlink_to("an editor's lock")
@@ -66,7 +77,12 @@ def test_files_that_hold_no_cases_go_unmentioned(convcheck, listing):
 
 def test_linked_folders_are_read_once(convcheck, listing):
     convcheck.write("more/b.json", holding("b"))
-    for link, target in {"cases/x": "../more", "cases/y": "x", "more/back": "../cases", "cases/0": "."}.items():
+    for link, target in {
+        "cases/x": "../more",
+        "cases/y": "x",
+        "more/back": "../cases",
+        "cases/0": ".",
+    }.items():
         (convcheck.folder / link).symlink_to(target)
     assert listing() == (["a", "b"], "")
 

@@ -20,13 +20,21 @@ from ledgers import (
 GROWN = "Known failures that have grown"
 ANYTHING = {
     "accept": [
-        {"cases": "*", "change": ["unverified", "removed", "weakened", "known_failure"], "reason": "r"}
+        {
+            "cases": "*",
+            "change": ["unverified", "removed", "weakened", "known_failure"],
+            "reason": "r",
+        }
     ]
 }
 
 
 def wrong_at(condition, mark=MARK, **keys):
-    return [widening("k", f"int x = src[0]; dst[0] = {condition} ? 999 : x;", known_failure=mark, **keys)]
+    return [
+        widening(
+            "k", f"int x = src[0]; dst[0] = {condition} ? 999 : x;", known_failure=mark, **keys
+        )
+    ]
 
 
 def wide(condition, mark=MARK, **keys):

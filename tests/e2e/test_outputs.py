@@ -131,7 +131,9 @@ def test_a_run_that_stops_marks_the_ledger_and_keeps_its_rows(convcheck, real, n
     convcheck.write("bad.json", "{")
     ledgers = {each: convcheck.write(each, real()) for each in ("ledger.json", "named.json")}
     named = [] if name == "ledger.json" else ["--ledger", name]
-    assert convcheck("run", "cases.json", "--device", "cpu", *named, *mistake.split()).returncode == 2
+    assert (
+        convcheck("run", "cases.json", "--device", "cpu", *named, *mistake.split()).returncode == 2
+    )
     left = json.loads(ledgers.pop(name).read_text())
     assert (left["complete"], left["results"]) == (False, real()["results"])
     assert convcheck("gate", name).returncode == NOT_VERIFIED
@@ -151,7 +153,11 @@ def test_a_killed_run_keeps_the_earlier_rows(convcheck, real, number):
     convcheck.write("new.json", {"cases": [{"id": "new", "from": "u8", "to": "u8"}]})
     hold, started = convcheck.write("hold", ""), convcheck.folder / "started"
     waits = f'touch "{started}" && while [ -e "{hold}" ]; do sleep 0.1; done'
-    env = convcheck.env | compiler_that_first_runs(convcheck, waits) | {"TMPDIR": str(convcheck.folder)}
+    env = (
+        convcheck.env
+        | compiler_that_first_runs(convcheck, waits)
+        | {"TMPDIR": str(convcheck.folder)}
+    )
     command = [BINARY, "run", "new.json", "--device", "cpu"]
     with subprocess.Popen(command, cwd=convcheck.folder, env=env) as process:
         wait_until(started.exists)

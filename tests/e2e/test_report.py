@@ -104,20 +104,31 @@ def test_every_format_says_that_a_ledger_is_incomplete(report, real, form):
 )
 def test_every_output_counts_the_sampled_passes(convcheck, real, command, form):
     ledger = real()
-    assert "; 0 passes were only" in convcheck(command, *files(convcheck, ledger), "--format", form).stdout
+    assert (
+        "; 0 passes were only"
+        in convcheck(command, *files(convcheck, ledger), "--format", form).stdout
+    )
     for name in ("a", "b", "known"):
         row(ledger, name)["coverage"] = "sampled"
-    assert "; 2 passes were only sampled" in convcheck(command, *files(convcheck, ledger), "--format", form).stdout
+    assert (
+        "; 2 passes were only sampled"
+        in convcheck(command, *files(convcheck, ledger), "--format", form).stdout
+    )
 
 
 def test_run_and_junit_count_the_sampled_passes(convcheck):
     wide = {"id": "wide", "from": "u32", "to": "u32", "subject": {"body": "dst[0] = src[0];"}}
-    convcheck.write("c.json", {"defaults": {"on": "cpu"}, "cases": [wide, wide | {"id": "narrow", "from": "u8"}]})
+    convcheck.write(
+        "c.json",
+        {"defaults": {"on": "cpu"}, "cases": [wide, wide | {"id": "narrow", "from": "u8"}]},
+    )
     ran = convcheck("run", "c.json", "--device", "cpu", "--inputs", "quick")
     assert "2 pass, 0 fail, 0 UNVERIFIED; 1 pass was only sampled" in ran.stdout
     root = ElementTree.fromstring(convcheck("report", "ledger.json", "--format", "junit").stdout)
     assert root.find("*/properties/property").attrib == {"name": "sampled_passes", "value": "1"}
-    assert [t.get("name") for t in root.iter("testcase") if "sampled" in t.findtext("system-out", "")] == ["wide"]
+    assert [
+        t.get("name") for t in root.iter("testcase") if "sampled" in t.findtext("system-out", "")
+    ] == ["wide"]
 
 
 @pytest.mark.parametrize("form", ["text", "html"])
@@ -136,7 +147,11 @@ def test_a_breakdowns_witness_has_its_operands(report, real, form):
     ],
 )
 def test_wrapping_and_saturating_read_differently(report, real, stated, body, lines):
-    subject = {"include": "math.h", "src_type": "float", "body": f"float x = src[0]; dst[0] = (int){body};"}
+    subject = {
+        "include": "math.h",
+        "src_type": "float",
+        "body": f"float x = src[0]; dst[0] = (int){body};",
+    }
     keys = {"from": "f32", "to": "i8", "round": "rz", "domain": {"min": -999, "max": 999}}
     case = widening("x", saturation=stated) | keys | {"subject": subject}
     text = report("text", real([case], "--inputs", "quick"))

@@ -66,13 +66,13 @@ def outcomes(path):
 
 
 @pytest.mark.parametrize("name", ["disk/ledger.json", "link.json"])
-def test_a_ledger_that_cannot_be_written_marks_the_older_one(
-    convcheck, on_small_disk, name
-):
+def test_a_ledger_that_cannot_be_written_marks_the_older_one(convcheck, on_small_disk, name):
     link = convcheck.folder / "link.json"
     link.symlink_to("disk/ledger.json")
     run = f'"$0" run cases.json --device cpu --filter right --ledger {name}'
-    done = on_small_disk(16, f"{run}; cat /dev/zero > disk/filler; {run}; echo $?; cp {name} left.json")
+    done = on_small_disk(
+        16, f"{run}; cat /dev/zero > disk/filler; {run}; echo $?; cp {name} left.json"
+    )
     left = json.loads((convcheck.folder / "left.json").read_text())
     assert (done.stdout.split()[-1], left["complete"], len(left["results"])) == ("2", False, 1)
     assert f"{name}: error" in done.stderr

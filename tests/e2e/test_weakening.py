@@ -3,7 +3,16 @@
 import json
 
 import pytest
-from ledgers import FAILED, GREEN, NOT_VERIFIED, as_first_released, offered_entries, row, run, widening
+from ledgers import (
+    FAILED,
+    GREEN,
+    NOT_VERIFIED,
+    as_first_released,
+    offered_entries,
+    row,
+    run,
+    widening,
+)
 
 BODY = {"id": "x", "from": "f32", "to": "f16", "subject": {"body": ";"}}
 PYTHON = BODY | {"subject": {"python": "m.py:f", "array": "numpy"}}
@@ -26,7 +35,7 @@ def scaled(*values):
 
 @pytest.fixture
 def passing(convcheck):
-    """A ledger in which the case passed on each of its devices. Nothing is run, so no GPU is needed."""
+    """A ledger in which the case passed everywhere. Nothing runs, so it needs no GPU."""
 
     def ledger(case):
         made = run(convcheck, [case], "--shard", "1/99999")
@@ -78,7 +87,11 @@ def passing(convcheck):
         (subject(BODY, forbids="a"), BODY, "forbids a"),
         (scaled(3, 2), scaled(2), "no longer checks scale 3"),
         (BODY | {"scale": "multiply"}, scaled(1, 3), "scale "),
-        (BODY | {"from": "u8", "zero_point": [1, 2]}, BODY | {"from": "u8", "zero_point": 2}, "zero_point 1"),
+        (
+            BODY | {"from": "u8", "zero_point": [1, 2]},
+            BODY | {"from": "u8", "zero_point": 2},
+            "zero_point 1",
+        ),
         (BLOCK | {"approximate_ulps": 1}, BLOCK | {"approximate_ulps": 2}, "approximate_ulps"),
         (BLOCK, BLOCK | {"zero_scale": "any"}, "zero_scale"),
         (BLOCK, BLOCK | {"zero_sign": "any"}, "sign of zero"),
