@@ -20,12 +20,6 @@ u64 allowed_cols(const ArrayRules& rules, u64 least) {
   return round_up(larger(least, rules.min_length), rules.multiple_of);
 }
 
-size_t alignment(const ArrayRules& rules, int call_bits, const Format& format) {
-  const u64 of_a_call = std::gcd(static_cast<u64>(call_bits), 8 * widest_vector_bytes) / 8;
-  const auto of_an_item = static_cast<u64>(smaller(item_bytes(format), larger(call_bits / 8, 1)));
-  return larger(rules.align != 0 ? rules.align : of_a_call, of_an_item);
-}
-
 class ShapeMaker {
  public:
   explicit ShapeMaker(const Case& subject_case)
@@ -33,9 +27,10 @@ class ShapeMaker {
         subject_(subject_case.subject.array),
         rules_(subject_.rules),
         is_kernel_(subject_case.subject.kind == SubjectKind::kernel),
-        src_align_(alignment(rules_, rules_.src_bits, contract_.conversion.from)),
-        dst_align_(is_kernel_ ? alignment(rules_, rules_.dst_bits, target(contract_.conversion))
-                              : 0) {}
+        src_align_(least_alignment(rules_, rules_.src_bits, contract_.conversion.from)),
+        dst_align_(is_kernel_
+                       ? least_alignment(rules_, rules_.dst_bits, target(contract_.conversion))
+                       : 0) {}
 
   std::vector<Shape> make(u64 long_length) {
     add({.cols = long_length | 1});
@@ -72,8 +67,6 @@ class ShapeMaker {
     return std::lcm(rules_.multiple_of, std::lcm(elements_in(src_align_, rules_.src_bits),
                                                  elements_in(dst_align_, rules_.dst_bits)));
   }
-
-  size_t src_align() const { return src_align_; }
 
  private:
   std::vector<Shape> sorted_shapes() const {
@@ -226,8 +219,6 @@ Shape large_shape(const Case& subject_case) {
 std::vector<Shape> fenced_shapes(const Case& subject_case) {
   return ShapeMaker(subject_case).make_fenced();
 }
-
-size_t source_alignment(const Case& subject_case) { return ShapeMaker(subject_case).src_align(); }
 
 std::string shape_text(const Shape& shape, const ArrayRules& rules) {
   std::string text = rules.has_rows ? fmt::format("shape {} x {}", shape.rows, shape.cols)

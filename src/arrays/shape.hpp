@@ -40,9 +40,6 @@ Shape large_shape(const Case& subject_case);
 // Short ones with no gaps, to be put against unmapped memory.
 std::vector<Shape> fenced_shapes(const Case& subject_case);
 
-// In bytes: the least that the case promises its subject.
-size_t source_alignment(const Case& subject_case);
-
 // "length 33, src offset 4 bytes"
 std::string shape_text(const Shape& shape, const ArrayRules& rules);
 

@@ -141,7 +141,8 @@ void ArrayTrials::try_huge_array(const std::filesystem::path& lock_file) {
 
 void ArrayTrials::try_fences() {
   constexpr size_t most_bytes = 1 << 16;
-  const size_t align = source_alignment(case_);
+  const ArrayRules& rules = case_.subject.array.rules;
+  const size_t align = least_alignment(rules, rules.src_bits, case_.contract.conversion.from);
   for (const Fence fence : {Fence::after, Fence::before}) {
     for (const Shape& shape : fenced_shapes(case_)) {
       Arrays arrays =

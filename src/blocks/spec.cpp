@@ -53,7 +53,7 @@ class BlockSpec : public Spec {
 
   std::vector<Entry> sweep_entries() const override { return {Entry::audit}; }
 
-  bool has_sweep() const override { return true; }
+  std::string_view sweep_name() const override { return "blocks"; }
 
   std::unique_ptr<Sweep> make_sweep(const LoadedEntries& entries) const override {
     return block_sweep(case_, entries);

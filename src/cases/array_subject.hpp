@@ -101,6 +101,10 @@ KernelForm kernel_form(const ArraySubject& kernel);
 // The fewest elements that end on a byte in both arrays.
 u64 elements_in_whole_bytes(const ArrayRules& rules, const Contract& contract);
 
+// In bytes. Without "align", an array is aligned to one call's lanes. It is always aligned to an
+// item.
+u64 least_alignment(const ArrayRules& rules, int call_bits, const Format& format);
+
 // Whether any of the terms, or of their items, is this quantity.
 bool mentions(const std::vector<Term>& terms, Quantity quantity);
 

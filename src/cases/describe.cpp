@@ -11,8 +11,6 @@
 namespace convcheck {
 namespace {
 
-std::string short_hash(std::string_view text) { return content_hash(text).substr(0, 16); }
-
 bool lies_under(const std::filesystem::path& path, const std::filesystem::path& folder) {
   const std::filesystem::path way = path.lexically_relative(folder.lexically_normal());
   return !way.empty() && *way.begin() != "..";
@@ -37,11 +35,19 @@ std::string source_name(const std::filesystem::path& path, const Subject& subjec
 
 }  // namespace
 
+std::string_view saturation_remark(const Format& from, const Step& step) {
+  if (step.saturation != Saturation::none) return saturation_name(step.saturation);
+  return default_saturation(from, step.to) == Saturation::none ? "" : "unsaturated";
+}
+
 std::string modes_text(const Contract& contract) {
   const Conversion& conversion = contract.conversion;
   const Step& step = last_step(conversion);
   std::string text(rounding_name(step.rounding));
-  if (step.saturation != Saturation::none) (text += ' ') += saturation_name(step.saturation);
+  const int steps = conversion.step_count;
+  const std::string_view saturation =
+      saturation_remark(steps == 1 ? conversion.from : conversion.steps[steps - 2].to, step);
+  if (!saturation.empty()) (text += ' ') += saturation;
   if (step.integral) text += " integral";
   if (step.flush_input || step.flush_result) text += " ftz";
   if (step.relu) text += " relu";

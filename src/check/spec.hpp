@@ -60,7 +60,8 @@ class Spec {
 
   // The entry points that its sweep needs beside `sweep`.
   virtual std::vector<Entry> sweep_entries() const { return {}; }
-  virtual bool has_sweep() const = 0;
+  // That of its kind of sweep in kernels/self_test.json. Empty if it needs no sweep.
+  virtual std::string_view sweep_name() const = 0;
   virtual std::unique_ptr<Sweep> make_sweep(const LoadedEntries& entries) const = 0;
   // Whether some random words or run-time operands go untried, even in a sweep.
   virtual bool is_always_sampled() const = 0;

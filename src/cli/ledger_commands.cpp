@@ -1,12 +1,12 @@
 // The commands that read ledgers. None of them runs code or needs CUDA.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 #include <memory>
 
-#include "cases/describe.hpp"
 #include "cases/load.hpp"
 #include "cli/commands.hpp"
+#include "cli/outputs.hpp"
 #include "diff/diff.hpp"
 #include "gate/gate.hpp"
 #include "ledger/io.hpp"
@@ -15,6 +15,7 @@
 #include "report/explain.hpp"
 #include "report/text.hpp"
 #include "support/files.hpp"
+#include "terms/record.hpp"
 
 namespace convcheck {
 namespace {
@@ -34,14 +35,7 @@ struct LedgerArguments {
     }
   }
 
-  void refuse_to_overwrite_a_ledger() const {
-    for (const std::string& path : ledgers) {
-      if (std::error_code absent; std::filesystem::equivalent(path, output, absent)) {
-        throw InputError(fmt::format(
-            "{}: error: --output would overwrite this ledger\n  help: name another file", path));
-      }
-    }
-  }
+  void check_output() const { check_outputs({{"--output", output, FileKind::report}}, ledgers); }
 };
 
 struct GateArguments : LedgerArguments {
@@ -77,22 +71,18 @@ GateOptions gate_options(const GateArguments& arguments) {
   GateOptions options;
   if (!arguments.policy.empty()) options.policy = load_policy(arguments.policy);
   if (!arguments.baselines.empty()) {
-    std::vector<Ledger> baselines = read_ledgers(arguments.baselines);
-    for (size_t i = 0; i < baselines.size(); ++i)
-      require_complete(baselines[i], arguments.baselines[i]);
-    options.baseline = merge_ledgers(std::move(baselines));
+    options.baseline = merge_ledgers(read_ledgers(arguments.baselines));
+    require_fit_baseline(*options.baseline, options.policy,
+                         fmt::to_string(fmt::join(arguments.baselines, ", ")));
   }
-  if (!arguments.cases.empty()) {
-    std::vector<CaseEntry>& entries = options.cases.emplace();
-    for (const Case& each : load_cases(arguments.cases)) entries.push_back(describe(each));
-  }
+  if (!arguments.cases.empty()) options.cases = record_cases(load_cases(arguments.cases));
   if (!arguments.commit.empty()) options.commit = arguments.commit;
   if (!arguments.ci_run.empty()) options.ci_run = arguments.ci_run;
   return options;
 }
 
 ExitCode gate_command(const GateArguments& arguments) {
-  arguments.refuse_to_overwrite_a_ledger();
+  arguments.check_output();
   const Ledger ledger = merge_ledgers(read_ledgers(arguments.ledgers));
   const GateOptions options = gate_options(arguments);
   const GateDecision decision = decide_gate(ledger, options);
@@ -102,12 +92,12 @@ ExitCode gate_command(const GateArguments& arguments) {
   if (writes_the_log && !arguments.output.empty())
     std::cout << gate_text(ledger, decision, wants_colour());
   arguments.emit(is_text ? gate_text(ledger, decision, arguments.colour())
-                         : gate_markdown(decision));
+                         : gate_markdown(ledger, decision));
   return decision.exit_code();
 }
 
 ExitCode diff_command(const LedgerArguments& arguments) {
-  arguments.refuse_to_overwrite_a_ledger();
+  arguments.check_output();
   std::vector<Ledger> sides = read_ledgers(arguments.ledgers);
   for (size_t i = 0; i < sides.size(); ++i) {
     require_complete(sides[i], arguments.ledgers[i]);
@@ -123,7 +113,14 @@ ExitCode diff_command(const LedgerArguments& arguments) {
 }
 
 void merge_command(const LedgerArguments& arguments) {
-  const Ledger merged = merge_ledgers(read_ledgers(arguments.ledgers));
+  std::vector<Ledger> ledgers = read_ledgers(arguments.ledgers);
+  // A merged ledger may be added to in place, but a run's own ledger is kept.
+  std::vector<std::string> runs;
+  for (size_t i = 0; i < ledgers.size(); ++i) {
+    if (ledgers[i].parts.empty()) runs.push_back(arguments.ledgers[i]);
+  }
+  check_outputs({{"--ledger", arguments.output, FileKind::ledger}}, runs);
+  const Ledger merged = merge_ledgers(std::move(ledgers));
   write_ledger(merged, arguments.output);
   std::cerr << fmt::format("{}: {} from {}\n", arguments.output,
                            counted(merged.results.size(), "row"),
@@ -132,7 +129,7 @@ void merge_command(const LedgerArguments& arguments) {
 }
 
 void report_command(const LedgerArguments& arguments) {
-  arguments.refuse_to_overwrite_a_ledger();
+  arguments.check_output();
   const Ledger ledger = merge_ledgers(read_ledgers(arguments.ledgers));
   arguments.emit(arguments.format == "text"       ? text_report(ledger, arguments.colour())
                  : arguments.format == "markdown" ? markdown_report(ledger)

@@ -74,7 +74,10 @@ class ElementwiseSpec : public Spec {
             sound_calls(specials, subject.check(specials))};
   }
 
-  bool has_sweep() const override { return sweep_kind(contract()) != SweepKind::none; }
+  std::string_view sweep_name() const override {
+    constexpr std::array names{"", "each_lane", "whole_register", "directed"};
+    return names.at(static_cast<size_t>(sweep_kind(contract())));
+  }
 
   std::unique_ptr<Sweep> make_sweep(const LoadedEntries& entries) const override {
     return elementwise_sweep(case_, entries);

@@ -19,6 +19,7 @@ bool blames_the_runner(Reason reason) {
     case Reason::no_device:
     case Reason::no_compiler:
     case Reason::no_framework:
+    case Reason::no_scratch:
     case Reason::device_error:
     case Reason::self_test_failed: return true;
     case Reason::none:
@@ -222,6 +223,12 @@ class CoverageCheck {
 };
 
 }  // namespace
+
+void check_runners_worked(const Ledger& ledger, const Policy& policy, GateDecision& decision) {
+  CoverageCheck check(ledger, policy, decision);
+  check.check_named_devices();
+  check.check_idle_runners();
+}
 
 void check_coverage(const Ledger& ledger, const Policy& policy, GateDecision& decision) {
   CoverageCheck check(ledger, policy, decision);

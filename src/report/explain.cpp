@@ -152,7 +152,11 @@ std::string totals_text(const RowTotals& totals) {
     text +=
         fmt::format(", {} unexpected pass{}", count_text(unexpected), unexpected > 1 ? "es" : "");
   }
-  return fmt::format("{}, {} UNVERIFIED", text, count_text(totals[RowVerdict::unverified]));
+  text += fmt::format(", {} UNVERIFIED", count_text(totals[RowVerdict::unverified]));
+  if (totals[RowVerdict::pass] == 0) return text;
+  const size_t sampled = totals.sampled_passes();
+  return fmt::format("{}; {} {} only sampled", text, count_text(sampled),
+                     sampled == 1 ? "pass was" : "passes were");
 }
 
 std::string_view reason_meaning(Reason reason) {
@@ -165,6 +169,7 @@ std::string_view reason_meaning(Reason reason) {
     case Reason::no_subject: return "there is no stock routine for the conversion";
     case Reason::no_inputs: return "no input was left to run";
     case Reason::device_error: return "the device could not be started, or ran out of memory";
+    case Reason::no_scratch: return "the temporary folder is full, or cannot be written";
     case Reason::self_test_failed: return "the fault planted on the device was not found";
   }
   std::abort();
@@ -203,6 +208,16 @@ std::string finding_heading(const Finding& finding) {
   }
   if (finding.constant) text += ", with the input as a compile-time constant";
   return text;
+}
+
+std::string operands_text(const Finding& finding) {
+  std::vector<std::string> operands;
+  if (!finding.scale.empty()) operands.push_back("scale " + lanes_text("f32", {finding.scale}));
+  if (!finding.block_scale.empty()) operands.push_back("block_scale " + finding.block_scale);
+  if (!finding.zero_point.empty()) operands.push_back("zero_point " + finding.zero_point);
+  if (!finding.rbits.empty())
+    operands.push_back(fmt::format("random bits {}", fmt::join(finding.rbits, " ")));
+  return fmt::format("{}", fmt::join(operands, ", "));
 }
 
 std::string row_details(const CaseEntry& entry, const Row& row) {

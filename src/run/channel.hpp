@@ -23,6 +23,7 @@ enum class Tag {
   verdict,      // The next job's row before its diagnosis, which stands if that is lost.
   row,          // The next job's, as JSON, with the `seconds` of its sweep.
   last_row,     // Likewise, but the worker may be damaged, and is to be replaced.
+  no_scratch,   // The temporary folder is full or unusable; `text` says how.
   unavailable,  // The machine cannot do what was asked; `text` says why.
 };
 

@@ -12,6 +12,7 @@
 #include "cases/stock.hpp"
 #include "elementwise/spec.hpp"
 #include "judge/known_failures.hpp"
+#include "run/self_test.hpp"
 #include "support/process.hpp"
 
 namespace convcheck {
@@ -167,7 +168,7 @@ InputLevel automatic_level(const Case& subject_case, const DeviceEntry& device) 
 }
 
 Job make_job(const Case& subject_case, size_t index, const DeviceEntry& device,
-             const Setting& setting) {
+             const Setting& setting, std::optional<Compiler> compiler = {}) {
   const Request& asked = setting.options.asked;
   Job job{
       &subject_case, index,
@@ -182,6 +183,7 @@ Job make_job(const Case& subject_case, size_t index, const DeviceEntry& device,
   job.row.device = device.id;
   if (!device.unusable.empty()) hold_back(job, Reason::no_device, device.unusable);
   const auto needs = choose_subject(job, device.kind, setting.toolchain);
+  job.code.compiler = compiler.value_or(job.code.compiler);
   const int release = std::max(job.code.min_toolkit, subject_case.subject.code.min_toolkit);
   if (setting.toolchain.toolkit_release < release) {
     hold_back(job, Reason::no_compiler,
@@ -280,7 +282,7 @@ std::optional<std::filesystem::path> find_python(const RunOptions& options) {
 
 bool is_swept(const Job& job) {
   return (job.level == InputLevel::exhaustive || job.request.sweeps_if_wrong) &&
-         job.spec->has_sweep();
+         !job.spec->sweep_name().empty();
 }
 
 Plan make_plan(const Setting& setting, std::vector<DeviceEntry> devices) {
@@ -295,12 +297,12 @@ Plan make_plan(const Setting& setting, std::vector<DeviceEntry> devices) {
         jobs.push_back(make_job(*subject_case, index, device, setting));
       }
     }
-    if (const auto runnable = std::find_if(jobs.begin(), jobs.end(), can_run);
-        runnable != jobs.end()) {
-      Job self_test = make_job(setting.self_test, index, device, setting);
-      self_test.level = self_test.request.level = InputLevel::exhaustive;
-      self_test.is_self_test = true;
-      plan.jobs.push_back(std::move(self_test));
+    for (const SelfTest& test : self_tests_for(jobs, device.kind, setting.self_tests)) {
+      Job& job = plan.jobs.emplace_back(
+          make_job(*test.subject_case, index, device, setting, test.compiler));
+      job.level = InputLevel::exhaustive;
+      job.request = {.only_swept_calls = u64{1} << (test.subject_case->block ? 14 : 20)};
+      job.is_self_test = true;
     }
     std::move(jobs.begin(), jobs.end(), std::back_inserter(plan.jobs));
   }

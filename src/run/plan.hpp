@@ -18,7 +18,7 @@ struct Setting {
   RunOptions options;
   Toolchain toolchain;
   std::vector<const Case*> cases;  // Those that the filters and the shard select.
-  Case self_test;
+  std::vector<Case> self_tests;
   std::filesystem::path scratch;
 };
 

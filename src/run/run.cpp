@@ -6,21 +6,24 @@
 #include <cstring>
 #include <map>
 #include <set>
+#include <sstream>
 
-#include "cases/describe.hpp"
-#include "cases/load.hpp"
 #include "inputs/calls.hpp"
 #include "judge/known_failures.hpp"
+#include "ledger/incomplete.hpp"
 #include "ledger/io.hpp"
 #include "ledger/order.hpp"
 #include "ledger/shard.hpp"
 #include "run/aftermath.hpp"
 #include "run/progress.hpp"
 #include "run/scheduler.hpp"
+#include "run/self_test.hpp"
 #include "run/worker.hpp"
 #include "support/error.hpp"
+#include "support/file_kind.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
+#include "terms/record.hpp"
 
 namespace convcheck {
 namespace {
@@ -51,7 +54,12 @@ class ScratchFolder {
 
 std::string checked_out_commit() {
   const ProgramResult git = run_program({"git", "rev-parse", "HEAD"});
-  if (git.succeeded) return git.output.substr(0, git.output.find('\n'));
+  // Its standard error, with any warnings and traces, comes mixed in.
+  std::istringstream lines(git.succeeded ? git.output : "");
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.empty() && line.find_first_not_of("0123456789abcdef") == std::string::npos)
+      return line;
+  }
   // A container's user may not own the checkout, and git then refuses it.
   const std::string on_github = environment_variable("GITHUB_SHA");
   return on_github.empty() ? environment_variable("CI_COMMIT_SHA") : on_github;
@@ -63,32 +71,6 @@ std::string usual_runner_name(const std::vector<DeviceEntry>& devices) {
     if (device.kind == DeviceKind::cuda && device.unusable.empty()) models.insert(device.model);
   }
   return models.empty() ? "cpu" : fmt::format("{}", fmt::join(models, " + "));
-}
-
-// Where even this cannot be written, an earlier run's ledger must not be taken for this run's.
-void mark_incomplete(const Ledger& ledger, const std::filesystem::path& path) try {
-  write_ledger(ledger, path);
-} catch (const InputError&) {
-  std::error_code ignored;
-  if (std::filesystem::is_regular_file(path, ignored))
-    std::filesystem::remove(behind_links(path), ignored);
-  throw;
-}
-
-// A device that missed the planted faults may have missed others.
-void withdraw_passes(const Row& self_test, std::vector<Row>& rows) {
-  const std::string cause =
-      self_test.findings.empty() ? self_test.message : self_test.findings.back().message;
-  for (Row& row : rows) {
-    if (row.device != self_test.device || (row.status != Status::pass && !row.known)) continue;
-    row = {
-        .case_id = row.case_id,
-        .case_digest = row.case_digest,
-        .device = row.device,
-        .reason = Reason::self_test_failed,
-        .message = "the faults planted on this device were not found as they should be: " + cause,
-        .subject = row.subject};
-  }
 }
 
 }  // namespace
@@ -122,35 +104,34 @@ Ledger run_cases(const std::vector<Case>& cases, const RunOptions& options) {
                 .asked = options.asked,
                 .ci_run = ci_run_id()};
   ledger.asked.generator = generator_version;
-  if (!options.ledger.empty()) mark_incomplete(ledger, options.ledger);
+  if (!options.ledger.empty()) begin_ledger(ledger, options.ledger);
 
   const Interruption interruption;  // First, so that it lets a signal through last.
   const ScratchFolder scratch;
   const Setting setting{options, find_toolchain(options.toolkit), std::move(selected),
-                        load_embedded_cases("kernels/self_test.json").at(0), scratch.path()};
+                        load_self_tests(scratch.path()), scratch.path()};
   std::unique_ptr<Child> scout;
   if (wants_gpus(options.asked.devices)) {
     scout = std::make_unique<Child>([&](Channel& channel) { serve_as_scout(channel, setting); });
   }
-  ledger.cases.reserve(cases.size());
-  for (const Case& subject_case : cases) ledger.cases.push_back(describe(subject_case));
+  ledger.cases = record_cases(cases);
   const GpuSurvey survey = scout ? receive_survey(scout->channel()) : GpuSurvey{};
   Plan plan = make_plan(setting, choose_devices(options.asked.devices, survey, setting.toolchain));
   if (ledger.runner.empty()) ledger.runner = usual_runner_name(plan.devices);
 
-  std::map<std::string, Row> self_tests;
+  std::map<const Job*, Row> self_tests;
   for (const Job& job : plan.jobs) {
     if (job.is_self_test)
-      self_tests[job.row.device] = {.device = job.row.device, .message = "the run was stopped"};
+      self_tests[&job] = {.device = job.row.device, .message = "the run was stopped"};
   }
-  std::string timings = "case\tdevice\tseconds\tsweep_seconds\tdiagnosis_seconds\n";
+  std::string timings = fmt::format("{}\tsweep_seconds\tdiagnosis_seconds\n", timings_start);
   {
     Progress progress(plan.jobs.size() - self_tests.size());
     const auto record = [&](const Job& job, Row row, Timing timing) {
       mark_known_failures(*job.subject_case, plan.devices[job.device], job.level,
                           options.asked.load, row);
       if (job.is_self_test) {
-        self_tests[job.row.device] = std::move(row);
+        self_tests[&job] = std::move(row);
         return;
       }
       row.case_digest = ledger.cases[static_cast<size_t>(job.subject_case - cases.data())].digest;
@@ -162,12 +143,12 @@ Ledger run_cases(const std::vector<Case>& cases, const RunOptions& options) {
     };
     ledger.complete = execute(setting, plan, std::move(scout), interruption, record);
   }
-  for (const auto& [device, self_test] : self_tests) {
+  for (const auto& [job, self_test] : self_tests) {
     if (!self_test.known) withdraw_passes(self_test, ledger.results);
   }
   ledger.devices = plan.devices;
   put_in_order(ledger);
-  if (!options.ledger.empty()) write_ledger(ledger, options.ledger);
+  if (!options.ledger.empty()) finish_ledger(ledger, options.ledger);
   if (!options.timings.empty()) replace_file(options.timings, timings);
   return ledger;
 }

@@ -251,6 +251,10 @@ class Scheduler {
       case Tag::last_row:
         return take_row(worker, row_from_json(message.text), message.seconds,
                         message.tag == Tag::last_row);
+      case Tag::no_scratch:
+        give_up(worker.task, Reason::no_scratch,
+                message.text + "; TMPDIR names the temporary folder");
+        return enter(worker, Phase::gone);
       case Tag::unavailable:
         if (worker.phase == Phase::starting) return lose(worker, FindingKind::crash, message.text);
         give_up(worker.task, worker.pool->device ? Reason::device_error : Reason::no_compiler,

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <sstream>
 
 #include "arrays/executor.hpp"
@@ -14,6 +15,8 @@
 #include "device/cuda_module.hpp"
 #include "judge/known_failures.hpp"
 #include "ledger/io.hpp"
+#include "run/self_test.hpp"
+#include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/resources.hpp"
 
@@ -63,6 +66,7 @@ std::vector<std::string> build_job(const Setting& setting, const Plan& plan, siz
                                    const std::filesystem::path& scratch) {
   const Job& job = plan.jobs[index];
   const Subject& subject = job.subject_case->subject;
+  if (job.is_self_test && is_python(job)) unpack_self_test(*job.subject_case);
   if (subject.kind != SubjectKind::kernel) return check_patterns(job, setting, scratch);
   const KernelImage image = build_kernel(subject, job.target.value(), setting.toolchain, scratch);
   if (can_run(job)) save_kernel(image, kernel_path(setting, index));
@@ -232,7 +236,10 @@ bool attempt(Channel& channel, Action action) {
     action();
     return true;
   } catch (const BuildError& error) {
-    channel.send({Tag::build_failed, error.what()});
+    const bool is_full = std::strstr(error.what(), std::strerror(ENOSPC)) != nullptr;
+    channel.send({is_full ? Tag::no_scratch : Tag::build_failed, error.what()});
+  } catch (const InputError& error) {
+    channel.send({Tag::no_scratch, error.what()});  // The files that a worker writes are all there.
   } catch (const SubjectFault& error) {
     channel.send({Tag::build_failed, error.what()});
   } catch (const std::runtime_error& error) {
