@@ -1,30 +1,39 @@
 #pragma once
 
-#include <sys/types.h>
+#include <map>
 
-#include <filesystem>
-#include <string>
-#include <vector>
+#include "arrays/fork_server.hpp"
 
 namespace convcheck {
 
-// A Python process that runs python/convcheck_adapter.py. It shares the worker's process group
-// and output, and ends with it.
+struct PythonReply {
+  std::string outcome;
+  std::string message;
+  std::map<std::string, std::string> versions;
+  bool changed_fp_state = false;
+};
+
+// A Python process that has run no user's code yet. It ends with this object.
 class Interpreter {
  public:
-  // `gpu` is an ordinal, or -1 for the CPU. Throws DeviceError if the program does not start.
-  Interpreter(const std::filesystem::path& program, int gpu, const std::filesystem::path& scratch);
+  // It notes the files that it reads in `journal`.
+  Interpreter(ForkServer& server, const std::filesystem::path& journal);
+  Interpreter(const Interpreter&) = delete;
+  Interpreter& operator=(const Interpreter&) = delete;
+  ~Interpreter();
 
-  void send(std::string request) const;
+  void send(std::string request) const { link_.send(std::move(request)); }
 
   // Waits for a reply. If Python has died, throws std::runtime_error, which ends the worker.
-  std::vector<std::string> receive();
+  PythonReply receive();
 
  private:
-  bool read_line(std::string& line) const;
+  int end();
 
-  pid_t pid_ = 0;
-  int socket_ = -1;
+  ForkServer& server_;
+  PythonLink link_;
+  pid_t pid_;
+  int wait_status_ = 0;  // Once `pid_` is zero.
 };
 
 }  // namespace convcheck

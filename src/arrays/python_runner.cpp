@@ -6,10 +6,11 @@
 #include <cmath>
 #include <deque>
 
+#include "arrays/file_journal.hpp"
 #include "arrays/interpreter.hpp"
 #include "convcheck/formats.hpp"
 #include "device/cuda_driver.hpp"
-#include "support/json_document.hpp"
+#include "support/files.hpp"
 #include "support/utf8.hpp"
 #include "text/names.hpp"
 
@@ -17,6 +18,8 @@ namespace convcheck {
 namespace {
 
 constexpr size_t longest_traceback = 4000;
+// A subject may read random bits and scales by whole vectors.
+constexpr size_t other_inputs_align = 16;
 
 // As NumPy and ml_dtypes spell it. A format that they lack travels as unsigned integers.
 std::string dtype_name(const Format& format) {
@@ -33,10 +36,10 @@ std::string dtype_name(const Format& format) {
 }
 
 // Throws unless the reply says that the request was met.
-void heed(const std::vector<std::string>& reply, FindingKind kind_of_an_exception) {
-  const std::string& outcome = reply.at(0);
+void heed(const PythonReply& reply, FindingKind kind_of_an_exception) {
+  const std::string& outcome = reply.outcome;
   if (outcome == "done" || outcome == "paired") return;
-  const std::string message = reply.at(1).substr(0, longest_traceback);
+  const std::string message = reply.message.substr(0, longest_traceback);
   if (outcome == "missing") throw DeviceError(message, Reason::no_framework);
   throw SubjectFault(outcome == "wrong" ? FindingKind::result_type : kind_of_an_exception, message,
                      outcome == "ruined" ? Aftermath::ruined : Aftermath::sound);
@@ -48,6 +51,11 @@ struct Part {
   size_t count = 1;
 };
 
+std::filesystem::path new_row_folder(const std::filesystem::path& scratch) {
+  static size_t rows = 0;
+  return scratch / fmt::format("row-{}", rows++);
+}
+
 class PythonRunner : public ArrayRunner {
  public:
   PythonRunner(const Case& subject_case, PythonSetting setting, Module& device)
@@ -57,66 +65,87 @@ class PythonRunner : public ArrayRunner {
         setting_(std::move(setting)),
         device_(device),
         src_dtype_(dtype_name(contract_.conversion.from)),
-        dst_dtype_(dtype_name(target(contract_.conversion))) {}
+        dst_dtype_(dtype_name(target(contract_.conversion))),
+        folder_(new_row_folder(setting_.scratch)),
+        server_(ForkServer::shared(setting_.program, setting_.gpu, setting_.scratch,
+                                   word(function_.framework))) {
+    replace_file(journal(), "", Durability::best_effort);
+  }
 
-  // Has the first `count` interpreters import the function, and returns the last reply.
-  std::vector<std::string> load(size_t count) {
-    while (interpreters().size() < count)
-      interpreters().emplace_back(setting_.program, setting_.gpu, setting_.scratch);
-    std::string request = fmt::format(
-        R"({{"verb": "load", "path": {}, "function": {}, "array": "{}", "dtype": "{}"}})",
-        json_string(function_.path.lexically_normal().string()), json_string(function_.name),
-        word(function_.framework), src_dtype_);
-    loaded_ = count;
-    return ask(count, FindingKind::build, [&](Part) { return request; }).back();
+  // Starts interpreters until there are `count`, and returns the versions that they run under.
+  // They import one after another, since an import may build or write a file.
+  std::map<std::string, std::string> load(size_t count) {
+    PythonReply reply;
+    while (interpreters_.size() < count) {
+      Interpreter& interpreter = interpreters_.emplace_back(*server_, journal());
+      interpreter.send(fmt::format(
+          R"({{"verb": "load", "path": {}, "function": {}, "array": "{}", "dtype": "{}", "folder": {}}})",
+          json_string(function_.path.lexically_normal().string()), json_string(function_.name),
+          word(function_.framework), src_dtype_, json_string(folder_.string())));
+      reply = receive(interpreter);
+      try {
+        heed(reply, FindingKind::build);
+      } catch (...) {
+        interpreters_.pop_back();
+        throw;
+      }
+    }
+    return reply.versions;
   }
 
   void run(Arrays& arrays) override {
     if (setting_.gpu >= 0) cuda_call("cuCtxSynchronize");
     const size_t parts = part_count(arrays);
-    if (parts > loaded_) load(parts);
-    const auto replies =
-        ask(parts, FindingKind::crash, [&](Part part) { return call_request(arrays, part); });
-    if (block_ && block_->quantises)
-      return fetch_scales(arrays, replies.front().front() == "paired");
+    load(parts);
+    const auto replies = ask(parts, [&](Part part) { return call_request(arrays, part); });
+    const bool is_paired = replies.front().outcome == "paired";
+    if (block_ && block_->quantises) return fetch_scales(arrays, is_paired);
     arrays.src_after.reset();
-    if (replies.front().front() != "paired") return;
+    if (!is_paired) return;
     if (block_) {
       throw SubjectFault(FindingKind::result_type,
                          "the function returned a pair, not the values alone", Aftermath::sound);
     }
     const PlacedArray& after =
         arrays.src_after.emplace(device_, src_after_slot, Extent{.row_bytes = arrays.src.size()});
-    ask(parts, FindingKind::crash, [&](Part part) {
+    ask(parts, [&](Part part) {
       return fmt::format(R"({{"verb": "fetch", "result": {}, "scales": false}})",
                          source_place(after, arrays.shape, part));
     });
   }
 
   bool is_given_dst() const override { return false; }
+  bool changed_fp_state() const override { return changed_fp_state_; }
+
+  std::map<std::filesystem::path, std::string> files_read() override {
+    return files_in_journals({server_->journal(), journal()});
+  }
 
  private:
-  static std::deque<Interpreter>& interpreters() {
-    static std::deque<Interpreter> started;
-    return started;
+  std::filesystem::path journal() const { return folder_ / "read"; }
+
+  PythonReply receive(Interpreter& interpreter) {
+    PythonReply reply = interpreter.receive();
+    changed_fp_state_ |= reply.changed_fp_state;
+    return reply;
   }
 
   template <class Request>
-  static std::vector<std::vector<std::string>> ask(size_t count, FindingKind kind,
-                                                   Request request) {
+  std::vector<PythonReply> ask(size_t count, Request request) {
     std::vector<std::string> requests;
     for (size_t i = 0; i < count; ++i) requests.push_back(request(Part{i, count}));
-    for (size_t i = 0; i < count; ++i) interpreters()[i].send(requests[i]);
-    std::vector<std::vector<std::string>> replies;
-    for (size_t i = 0; i < count; ++i) replies.push_back(interpreters()[i].receive());
-    for (const auto& reply : replies) heed(reply, kind);
+    for (size_t i = 0; i < count; ++i) interpreters_[i].send(requests[i]);
+    std::vector<PythonReply> replies;
+    for (size_t i = 0; i < count; ++i) replies.push_back(receive(interpreters_[i]));
+    for (const PythonReply& reply : replies) heed(reply, FindingKind::crash);
     return replies;
   }
 
   // NumPy uses one core, so a sweep takes a process for each.
   size_t part_count(const Arrays& arrays) const {
     const ArrayRules& rules = function_.rules;
-    if (!arrays.may_be_split || function_.framework != Framework::numpy || rules.has_rows) return 1;
+    if (!arrays.may_be_split || arrays.fence != Fence::none) return 1;
+    if (function_.framework != Framework::numpy || rules.has_rows) return 1;
     const size_t parts = std::bit_floor(static_cast<size_t>(setting_.cores));
     const u64 unit = 8 * rules.multiple_of * static_cast<u64>(contract_.lane_count);
     const u64 length = arrays.shape.length();
@@ -136,6 +165,17 @@ class PythonRunner : public ArrayRunner {
         (rows ? items / *rows : 1) + gap);
   }
 
+  // JAX copies its inputs to memory of its own, and an empty array has no address to fence.
+  std::string input(std::string_view where, const PlacedArray& array, Fence fence,
+                    size_t align) const {
+    if (fence == Fence::none || function_.framework == Framework::jax || array.size() == 0)
+      return fmt::format(R"({{"place": {}, "fence": null}})", where);
+    const size_t reach = array.size() + array.extent().rows * array.extent().gap_bytes;
+    return fmt::format(R"({{"place": {}, "fence": {{"side": "{}", "bytes": {}}}}})", where,
+                       fence == Fence::before ? "before" : "after",
+                       (reach + align - 1) / align * align);
+  }
+
   std::optional<size_t> rows_of(const Shape& shape) const {
     return function_.rules.has_rows ? std::optional<size_t>(shape.rows) : std::nullopt;
   }
@@ -150,27 +190,31 @@ class PythonRunner : public ArrayRunner {
                  rule.layout == ScaleLayout::tiled ? std::nullopt : rows_of(arrays.shape), {});
   }
 
-  void fetch_scales(const Arrays& arrays, bool is_paired) const {
+  void fetch_scales(const Arrays& arrays, bool is_paired) {
     if (!is_paired) {
       throw SubjectFault(FindingKind::result_type,
                          "a block quantiser returns a pair: the elements, then the scales",
                          Aftermath::sound);
     }
-    ask(1, FindingKind::crash, [&](Part) {
+    ask(1, [&](Part) {
       return fmt::format(R"({{"verb": "fetch", "result": {}, "scales": true}})",
                          scales_place(block_.value(), arrays));
     });
   }
 
   std::string call_request(const Arrays& arrays, Part part) const {
-    std::string inputs = source_place(arrays.src, arrays.shape, part);
+    std::vector<std::string> inputs{input(source_place(arrays.src, arrays.shape, part), arrays.src,
+                                          arrays.fence, arrays.fence_align)};
     if (arrays.rbits) {
       // PyTorch has few operations on unsigned words.
-      inputs +=
-          ", " + place(*arrays.rbits, function_.framework == Framework::torch ? "int32" : "uint32",
-                       sizeof(u32), {}, part);
+      const char* dtype = function_.framework == Framework::torch ? "int32" : "uint32";
+      inputs.push_back(input(place(*arrays.rbits, dtype, sizeof(u32), {}, part), *arrays.rbits,
+                             arrays.fence, other_inputs_align));
     }
-    if (block_ && !block_->quantises) inputs += ", " + scales_place(*block_, arrays);
+    if (block_ && !block_->quantises) {
+      inputs.push_back(input(scales_place(*block_, arrays), arrays.block_scales.value(),
+                             arrays.fence, other_inputs_align));
+    }
     std::vector<std::string> operands;
     if (has_scale(contract_)) {
       const double scale = std::bit_cast<float>(arrays.operands.scale);
@@ -181,7 +225,7 @@ class PythonRunner : public ArrayRunner {
     if (contract_.adjustment.has_zero_point)
       operands.push_back(std::to_string(arrays.operands.zero_point));
     return fmt::format(R"({{"verb": "call", "inputs": [{}], "operands": [{}], "result": {}}})",
-                       inputs, fmt::join(operands, ", "),
+                       fmt::join(inputs, ", "), fmt::join(operands, ", "),
                        place(arrays.dst, dst_dtype_, item_bytes(target(contract_.conversion)),
                              rows_of(arrays.shape), part));
   }
@@ -193,7 +237,10 @@ class PythonRunner : public ArrayRunner {
   Module& device_;
   std::string src_dtype_;
   std::string dst_dtype_;
-  size_t loaded_ = 0;
+  std::filesystem::path folder_;  // The row's own.
+  std::shared_ptr<ForkServer> server_;
+  std::deque<Interpreter> interpreters_;
+  bool changed_fp_state_ = false;
 };
 
 }  // namespace
@@ -202,8 +249,11 @@ std::unique_ptr<ArrayRunner> load_function(const Case& subject_case, const Pytho
                                            Module& device,
                                            std::map<std::string, std::string>& versions) {
   auto runner = std::make_unique<PythonRunner>(subject_case, setting, device);
-  const std::vector<std::string> reply = runner->load(1);
-  for (size_t i = 1; i + 1 < reply.size(); i += 2) versions[reply[i]] = reply[i + 1];
+  try {
+    for (const auto& [name, version] : runner->load(1)) versions[name] = version;
+  } catch (const SubjectFault& fault) {
+    throw ImportFault(fault, runner->files_read());
+  }
   return runner;
 }
 

@@ -1,38 +1,10 @@
-import importlib.util
 import json
 import sys
-from pathlib import Path
 
 import pytest
 from conftest import ROOT
+from python_cases import WIDEN, function, message, needs, run_python
 from running import Run
-
-FUNCTIONS = Path(__file__).parent / "subjects" / "functions.py"
-WIDEN = "import numpy\ndef f(x): return x.astype(numpy.float32)\n"
-
-
-def function(name, pair="f32>f64", keys=None, case_id=None, file=FUNCTIONS, **subject):
-    source, target = pair.split(">")
-    subject = {"python": f"{file}:{name}", "array": "numpy"} | subject
-    return {"id": case_id or name, "from": source, "to": target, "subject": subject} | (keys or {})
-
-
-def run_python(convcheck, cases, *args):
-    return Run(convcheck, cases, "--python", sys.executable, *args)
-
-
-def message(run, case_id):
-    return run[case_id]["findings"][0]["message"]
-
-
-@pytest.fixture
-def needs(request):
-    def check(*modules):
-        for module in modules:
-            if importlib.util.find_spec(module) is None:
-                pytest.skip(f"NOT RUN, no {module}: {request.node.name}")
-
-    return check
 
 
 def test_sound_functions_pass_and_their_versions_are_recorded(convcheck):
@@ -137,27 +109,6 @@ def test_a_function_that_hangs_costs_no_other_row(convcheck):
     assert run.outcomes() == {"hangs": "timeout", "i8_to_i16": "pass"}
 
 
-def test_one_process_serves_all_and_each_folder_has_its_own_modules(convcheck):
-    for folder, factor in [("right", 1), ("wrong", 2)]:
-        convcheck.write(f"{folder}/helper.py", f"FACTOR = {factor}\n")
-        convcheck.write(
-            f"{folder}/cast.py",
-            "import os, helper\nprint(os.getpid(), file=open('pids', 'a'), flush=True)\n"
-            "def f(x): return x.astype('float32') * helper.FACTOR\n",
-        )
-    cases = [
-        function("f", "i8>f32", case_id=f"{folder}{n}", file=f"{folder}/cast.py")
-        for n in range(5)
-        for folder in ["right", "wrong"]
-    ]
-    run = run_python(convcheck, cases)
-    assert run.outcomes() == {
-        case["id"]: "pass" if "right" in case["id"] else "value" for case in cases
-    }
-    assert len(set((convcheck.folder / "pids").read_text().split())) == 1
-    assert not list(convcheck.folder.rglob("__pycache__"))
-
-
 def test_a_missing_framework_is_unverified_and_any_other_import_fails(convcheck):
     files = {
         "no_tilus": "raise ModuleNotFoundError('no tilus', name='tilus')",
@@ -215,7 +166,7 @@ def test_a_listed_case_loads_again_unchanged(convcheck):
     assert listed(first) == first
 
 
-def test_a_result_on_the_wrong_device_fails(convcheck, gpu, needs):
+def test_a_result_on_the_wrong_device_fails(convcheck, gpu):
     needs("torch")
     convcheck.write(
         "t.py",
@@ -241,7 +192,7 @@ def test_a_result_on_the_wrong_device_fails(convcheck, gpu, needs):
         ("triton", ["torch", "triton"]),
     ],
 )
-def test_the_examples_convert_f32_to_f16(convcheck, needs, request, name, modules):
+def test_the_examples_convert_f32_to_f16(convcheck, request, name, modules):
     needs(*modules)
     if name in ("cupy", "triton"):
         request.getfixturevalue("gpu")
