@@ -50,6 +50,8 @@ class Dynamo:
         self.has_been_entered = False
         self.has_run_eagerly = False
         self.graphs_run = 0
+        self.compiled: set[tuple[str, int, str]] = set()  # Functions, by file, line and name.
+        self.dropped: str | None = None  # One of those that dynamo has since stopped compiling.
 
     def watch_functions(self, eval_frame: Any) -> None:
         refuse_calls(
@@ -100,24 +102,41 @@ class Dynamo:
 
         return leave
 
-    def take_fallback(self, must_run_a_graph: bool) -> str | None:
+    def take_failure(self) -> str | None:
+        """Goes through the attempts to compile since this was last asked."""
+        utils = sys.modules["torch._dynamo.utils"]
+        failure = None
+        for attempt in utils.get_compilation_metrics():
+            function = (attempt.co_filename, attempt.co_firstlineno, attempt.co_name)
+            if attempt.fail_type:
+                cause = str(attempt.fail_reason).partition("\n  Hint")[0]
+                failure = failure or (
+                    f"torch.compile gave up on {attempt.co_name or 'a function'}, which ran "
+                    f"eagerly; mend this, or call it outside the compiled code: {cause}"
+                )
+            elif attempt.guard_count is not None:
+                self.compiled.add(function)
+            elif attempt.co_name and function in self.compiled:
+                self.dropped = attempt.co_name
+        utils.clear_compilation_metrics()
+        return failure
+
+    def take_fallback(self, has_elements: bool) -> str | None:
         """Why something has run eagerly since this was last asked."""
         if not self.has_been_entered:
             return None
-        utils = sys.modules["torch._dynamo.utils"]
-        failures = [frame for frame in utils.get_compilation_metrics() if frame.fail_type]
-        utils.clear_compilation_metrics()
         has_run_eagerly, self.has_run_eagerly = self.has_run_eagerly, False
-        if failures:
-            cause = str(failures[0].fail_reason).partition("\n  Hint")[0]
+        if (failure := self.take_failure()) or not has_elements:
+            return failure
+        if self.dropped:
             return (
-                f"torch.compile gave up on {failures[0].co_name or 'a function'}, which ran "
-                f"eagerly; mend this, or call it outside the compiled code: {cause}"
+                f"torch.compile runs {self.dropped} eagerly ever since a call with nothing to "
+                'compile; if that was for an empty array, set "min_length"'
             )
-        if has_run_eagerly and must_run_a_graph:
+        if has_run_eagerly:
             return (
                 "a function under torch.compile ran eagerly, with no compiled graph; "
-                "TORCH_LOGS=+dynamo shows why it is skipped"
+                "call it yourself with TORCH_LOGS=+dynamo to see why"
             )
         return None
 
@@ -184,7 +203,7 @@ def must_compile(has_elements: bool) -> Iterator[None]:
     try:
         yield
     finally:
-        fallback = DYNAMO.take_fallback(must_run_a_graph=has_elements)
+        fallback = DYNAMO.take_fallback(has_elements)
     look_at_settings()
     if why := refusals[0] if refusals else fallback:
         raise Missing(why)

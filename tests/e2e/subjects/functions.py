@@ -1,5 +1,6 @@
 """NumPy functions from f32 to f64, unless the name says otherwise. Most have one fault."""
 
+import ctypes
 import os
 
 import numpy as np
@@ -128,3 +129,24 @@ def wrong_past_a_length(x):
     result = i8_to_i16(x)
     result[20_000_000:] = 1000
     return result
+
+
+def reads_past_its_input(x):
+    if x.flags.c_contiguous:
+        ctypes.string_at(x.ctypes.data, x.nbytes + 1)
+    return sound(x)
+
+
+def reads_before_its_input(x):
+    ctypes.string_at(x.ctypes.data - 1, 1)
+    return sound(x)
+
+
+def reads_whole_vectors(x):
+    ctypes.string_at(x.ctypes.data, -(-x.nbytes // 16) * 16)
+    return sound(x)
+
+
+def stochastic_bf16_reads_past_its_rbits(x, rbits):
+    ctypes.string_at(rbits.ctypes.data, rbits.nbytes + 16)
+    return stochastic_bf16(x, rbits)
