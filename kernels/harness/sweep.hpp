@@ -27,9 +27,6 @@ class Sweeper {
         return;
       }
     }
-    if constexpr (on_host && !works_on_arrays<Subject>) {
-      if (emits_ && is_inside_domain()) return emit_span();
-    }
     if constexpr (shortcuts.answers) {
       const auto span = static_cast<u32>(first_index_ >> span_bits);
       answers_ += setting_of_span(Subject::contract(), span) << lane_bits;
@@ -40,8 +37,21 @@ class Sweeper {
     // Position 0 is where ties and exact values lie, so the fast loops leave it to the careful one.
     const Verdict rest = emits_ ? Verdict::not_tried : check_rest_fast(courses);
     const u64 faults_before = fault_count();
-    const u32 end = rest == Verdict::holds ? 1 : span_length;
+    u32 end = rest == Verdict::holds ? 1 : span_length;
+    // The careful loop does all this too, but a CPU needs loops that it can vectorise.
+    [[maybe_unused]] u32 results[on_host ? span_length * Call::dst_words : 1];
+    bool has_results = false;
+    if constexpr (on_host) {
+      if ((emits_ || (surveys && rest == Verdict::flagged)) && is_inside_domain()) {
+        has_results = convert_span(results);
+        if (emits_) return void(memcpy(runner_.first_result(), results, sizeof results));
+        if (has_results) end = 1;
+      }
+    }
     for (u32 step = 0; step < end; ++step) check_call(step, courses);
+    if constexpr (on_host && surveys) {
+      if (has_results) count_rest(courses, results);
+    }
     if (rest == Verdict::flagged && fault_count() == faults_before)
       note(tally_.unreproduced, first_index_);
   }
@@ -66,23 +76,62 @@ class Sweeper {
   }
 
   CONVCHECK_TARGET bool is_inside_domain() const {
-    if constexpr (has_domain && lanes == 1)
-      return convcheck::is_inside_domain(Subject::contract(), runner_.run_of(0));
-    return !has_domain;
+    bool inside = !has_domain || !shortcuts.answers;
+    for (int lane = 0; has_domain && lane < lanes; ++lane)
+      inside = inside && convcheck::is_inside_domain(Subject::contract(), runner_.run_of(lane));
+    return inside;
   }
 
-  // The careful loop emits too, but a CPU needs one that it can vectorise.
-  CONVCHECK_TARGET void emit_span() {
-    u32 results[span_length * Call::dst_words];
+  // False if a call changed its operands or a guard.
+  CONVCHECK_TARGET bool convert_span(u32* results) {
+    u32 changed_bits = 0;
     runner_.fence();
     for (u32 step = 0; step < span_length; ++step) {
       Observation seen;
       runner_.template observe<false, false>(step, seen);
+      changed_bits |= seen.changed_operand_bits;
       CONVCHECK_UNROLL
       for (int i = 0; i < Call::dst_words; ++i) results[step * Call::dst_words + i] = seen.dst[i];
     }
     runner_.fence();
-    memcpy(runner_.first_result(), results, sizeof results);
+    return !runner_.guards_were_damaged() && changed_bits == 0;
+  }
+
+  // Counts the wrong results from step 1 on, in a span that a fast loop has flagged.
+  CONVCHECK_TARGET void count_rest(const Course<Word>* courses, const u32* results) {
+    unsigned char is_wrong[span_length] = {};
+    u64 digest = 0;
+    for (int lane = 0; lane < lanes; ++lane) {
+      const Course<Word> course = courses[lane];
+      const Run<Word> run = runner_.run_of(lane);
+      Word want[span_length];
+      if (course.straight) {
+        for (u32 position = 0; position < span_length; ++position)
+          want[position] = result_along<Subject, true>(course, Word{0}, position);
+      } else if constexpr (shortcuts.level) {
+        for (u32 position = 0; position < span_length; ++position)
+          want[position] = result_along<Subject, false>(course, code_at(run, position), position);
+      }
+      for (u32 step = 1; step < span_length; ++step) {
+        const u32 position = lane_position(lane, step);
+        const Word got = result_of(results + step * Call::dst_words, lane);
+        if (got == want[position]) continue;
+        is_wrong[step] = 1;
+        digest += digest_term(code_at(run, position), lane, got);
+      }
+    }
+    u32 count = 0;
+    for (const unsigned char wrong : is_wrong) count += wrong;
+    tally_.calls += span_length - 1;
+    tally_.digest += digest;
+    if (count == 0) return;
+    u32 first = 1;
+    u32 last = span_length - 1;
+    while (is_wrong[first] == 0) ++first;
+    while (is_wrong[last] == 0) --last;
+    note(tally_.mismatches, first_index_ | first);
+    tally_.mismatches.count += count - 1;
+    tally_.mismatches.after_last = (first_index_ | last) + 1;
   }
 
   CONVCHECK_TARGET Verdict check_rest_fast(Course<Word>* courses) {

@@ -165,7 +165,8 @@ std::string_view reason_meaning(Reason reason) {
     case Reason::no_device: return "the device is not there";
     case Reason::needs_arch: return "the subject needs another GPU architecture";
     case Reason::no_compiler: return "no compiler was found that can build the subject";
-    case Reason::no_framework: return "Python, or a framework that the subject needs, is missing";
+    case Reason::no_framework:
+      return "Python or a framework is missing, or did not compile the subject";
     case Reason::no_subject: return "there is no stock routine for the conversion";
     case Reason::no_inputs: return "no input was left to run";
     case Reason::device_error: return "the device could not be started, or ran out of memory";

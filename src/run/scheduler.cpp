@@ -29,7 +29,7 @@ double now() {
 struct Pool {
   std::optional<size_t> device;
   bool is_gpu = false;
-  bool is_for_python = false;  // It has one worker, which stays: frameworks are slow to import.
+  bool is_for_python = false;  // Its workers stay, since frameworks are slow to import.
   size_t most_workers = 0;
   size_t unfinished_jobs = 0;
   std::deque<Message> queue;
@@ -123,7 +123,8 @@ class Scheduler {
           pool.is_gpu ? std::min({most_workers_for_a_gpu, cores / gpus, modules[device] / 3})
           : sweeps    ? 1
                       : cores;
-      pool.most_workers = pool.is_for_python ? 1 : std::max<size_t>(wanted, 1);
+      // A framework takes much of a GPU's memory for itself.
+      pool.most_workers = pool.is_for_python && pool.is_gpu ? 1 : std::max<size_t>(wanted, 1);
     }
   }
 

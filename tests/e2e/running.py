@@ -5,6 +5,8 @@ import shutil
 import time
 from pathlib import Path
 
+from conftest import has_gpu
+
 
 def case(case_id, pair, body, subject=None, **keys):
     source, target = pair.split(">")
@@ -18,10 +20,16 @@ def case(case_id, pair, body, subject=None, **keys):
 
 
 class Run:
-    """One `convcheck run`. Indexing by a case's id gives its only row."""
+    """One `convcheck run`. Indexing by a case's id gives its only row.
+
+    To save time, it does not sweep on the CPU unless `--inputs` is given.
+    """
 
     def __init__(self, convcheck, cases, *args, env=None):
         paths = [convcheck.write("cases.json", {"cases": cases})] if cases else []
+        only_on_cpu = "cpu" in args or not has_gpu() or (env or {}).get("CUDA_VISIBLE_DEVICES") == ""
+        if cases and only_on_cpu and "--inputs" not in args:
+            args += ("--inputs", "quick")
         result = convcheck("run", *paths, "--ledger", "ledger.json", *args, env=env)
         assert result.returncode != 2, result.stderr
         self.code = result.returncode

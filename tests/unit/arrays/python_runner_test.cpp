@@ -41,6 +41,10 @@ class HostModule : public Module {
   double launch(const Work&) override { return 0; }
   std::unique_ptr<DeviceBuffer> allocate(size_t bytes) override { return allocate_on_cpu(bytes); }
   size_t free_bytes() const override { return free_cpu_bytes(); }
+  DeviceTraits traits() const override { return {}; }
+  std::vector<bool> differing_periods(const DeviceBuffer&, size_t, size_t, size_t) override {
+    return {};
+  }
 };
 
 // A folder with a case for the function `f` of m.py, from u8 to u8.
