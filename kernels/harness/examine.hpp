@@ -106,29 +106,27 @@ CONVCHECK_TARGET u64 read_far_field(const u32* words, u64 at, int bits) {
 
 // Whether one lane has the same result from step 1 on, in a span whose calls lie side by side.
 template <class Piece>
-CONVCHECK_SWEEPING bool are_results_equal(const Piece* calls, u32 stride, Piece mask) {
+CONVCHECK_SWEEPING bool has_one_result_in(const u32* span, u32 call_bits, int dst_at, int bits) {
+  constexpr int size = 8 * sizeof(Piece);
+  if (call_bits % size != 0 || dst_at % size + bits > size) return false;
+  const Piece* calls = reinterpret_cast<const Piece*>(span) + dst_at / size;
+  const u32 stride = call_bits / size;
   Piece differs = 0;
   if (stride == 1) {
+    // At -O2, GCC vectorises only a loop of round length.
     for (u32 step = 1; step < 32; ++step) differs |= calls[step] ^ calls[1];
     for (u32 step = 32; step < span_length; ++step) differs |= calls[step] ^ calls[1];
   } else {
     for (u32 step = 1; step < span_length; ++step) differs |= calls[step * stride] ^ calls[stride];
   }
-  return (differs & mask) == 0;
+  return (differs & low_bits(bits) << dst_at % size) == 0;
 }
 
 CONVCHECK_TARGET bool has_one_result(const u32* span, u32 call_bits, int dst_at, int bits) {
-  const auto in_pieces = [&](auto piece) {
-    using Piece = decltype(piece);
-    constexpr int size = 8 * sizeof piece;
-    return dst_at % size + bits <= size &&
-           are_results_equal(reinterpret_cast<const Piece*>(span) + dst_at / size, call_bits / size,
-                             static_cast<Piece>(low_bits(bits) << dst_at % size));
-  };
-  if (call_bits % 64 == 0 && bits > 32) return in_pieces(u64{});
-  if (call_bits % 32 == 0) return in_pieces(u32{});
-  if (call_bits % 16 == 0) return in_pieces(static_cast<unsigned short>(0));
-  return call_bits % 8 == 0 && in_pieces(static_cast<unsigned char>(0));
+  if (bits > 32) return has_one_result_in<u64>(span, call_bits, dst_at, bits);
+  if (call_bits % 32 == 0) return has_one_result_in<u32>(span, call_bits, dst_at, bits);
+  if (call_bits % 16 == 0) return has_one_result_in<unsigned short>(span, call_bits, dst_at, bits);
+  return has_one_result_in<unsigned char>(span, call_bits, dst_at, bits);
 }
 
 // Calls `use` with the step of the plainest input, and the number of inputs, of each part of a
@@ -220,7 +218,7 @@ CONVCHECK_TARGET u32 examine_lane(const Launch& launch, u32 span_in_range, u32 p
     if (is_uniform) {
       examine_step(0, 1);
       for_each_class(marks, own, examine_step);
-      work /= 32;
+      work /= 64;
     } else if (bounded && sweep_kind(contract) != SweepKind::whole_register &&
                is_outside_domain(contract, own.run)) {
       return 0;

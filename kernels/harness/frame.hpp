@@ -78,7 +78,7 @@ struct Frame {
   static CONVCHECK_TARGET void call_in_view(const u32* in, u32* out) {
     Frame frame;
     Result dst;
-    CONVCHECK_UNROLL
+    CONVCHECK_UNROLL_WHOLLY
     for (int i = 0; i < operands; ++i) {
       const u32 word = in[i];
       copy_word(frame.operand(i), &word);

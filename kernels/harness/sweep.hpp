@@ -21,8 +21,8 @@ class Sweeper {
         tally_(tally) {}
 
   CONVCHECK_TARGET void check_span() {
-    if constexpr (has_domain && lanes == 1) {
-      if (is_outside_domain(Subject::contract(), runner_.run_of(0))) {
+    if constexpr (has_domain && !is_whole_register) {
+      if (is_outside_domain()) {
         tally_.excluded += span_length;
         return;
       }
@@ -65,6 +65,8 @@ class Sweeper {
   static constexpr int lanes = Subject::contract().lane_count;
   static constexpr int result_bits = width(target(Subject::contract().conversion));
   static constexpr bool has_domain = Subject::contract().domain.bounded;
+  static constexpr bool is_whole_register =
+      sweep_kind(Subject::contract()) == SweepKind::whole_register;
   static constexpr Shortcuts shortcuts = shortcuts_for(Subject::contract());
   static constexpr bool surveys = shortcuts.steady || shortcuts.exact || shortcuts.level;
   // A fast loop runs 3 * 11 * 31 times. One that reads memory needs many loads under way.
@@ -75,8 +77,16 @@ class Sweeper {
     return tally_.mismatches.count + tally_.clobbers.count + tally_.overruns.count;
   }
 
+  CONVCHECK_TARGET bool is_outside_domain() const {
+    bool outside = true;
+    CONVCHECK_UNROLL
+    for (int lane = 0; lane < lanes; ++lane)
+      outside = outside && convcheck::is_outside_domain(Subject::contract(), runner_.run_of(lane));
+    return outside;
+  }
+
   CONVCHECK_TARGET bool is_inside_domain() const {
-    bool inside = !has_domain || !shortcuts.answers;
+    bool inside = !has_domain || !is_whole_register;
     for (int lane = 0; has_domain && lane < lanes; ++lane)
       inside = inside && convcheck::is_inside_domain(Subject::contract(), runner_.run_of(lane));
     return inside;

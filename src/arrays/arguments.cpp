@@ -95,11 +95,7 @@ class ArgumentWriter {
       : case_(subject_case), arrays_(arrays), places_(places) {}
 
   std::vector<std::byte> bytes_of(const Term& term, const Parameter& parameter) const {
-    if (term.quantity == Quantity::structure) {
-      std::vector<std::byte> bytes = members_of(term);
-      bytes.resize(parameter.bytes);  // It may be aligned more than its members are.
-      return bytes;
-    }
+    if (term.quantity == Quantity::structure) return members_of(term);
     const u64 bits = bits_of(term, parameter);
     const auto low_bytes = std::as_bytes(std::span(&bits, 1)).first(parameter.bytes);
     return {low_bytes.begin(), low_bytes.end()};
@@ -174,11 +170,9 @@ std::string argument_misfit(const Term& term, const Parameter& parameter, const 
     case Quantity::literal:
       return literal_bits(term.number, parameter) ? "" : "that number does not fit";
     case Quantity::structure: {
-      // alignas(16) may add padding at its end.
-      const auto bytes = static_cast<u64>(layout_of(term).bytes);
-      const auto whole = static_cast<u64>(parameter.bytes);
-      const bool fits = bytes == whole || round_up(bytes, 16) == whole;
-      return fits ? member_misfit(term, rules) : fmt::format("this struct has {}", bytes);
+      const int bytes = layout_of(term).bytes;
+      return bytes == parameter.bytes ? member_misfit(term, rules)
+                                      : fmt::format("this struct has {}", bytes);
     }
     case Quantity::src:
     case Quantity::dst:

@@ -76,7 +76,7 @@ class CpuModule : public Module {
     return {.sweep_array_bytes = 1 << 22,
             .sweep_array_blocks = 1 << 16,
             .examined_spans = 1 << 11,
-            .most_examined_work = 1 << 29,
+            .most_examined_work = 1 << 27,
             .long_array_elements = 1 << 22};
   }
 

@@ -27,7 +27,9 @@ class Run:
 
     def __init__(self, convcheck, cases, *args, env=None):
         paths = [convcheck.write("cases.json", {"cases": cases})] if cases else []
-        only_on_cpu = "cpu" in args or not has_gpu() or (env or {}).get("CUDA_VISIBLE_DEVICES") == ""
+        only_on_cpu = (
+            "cpu" in args or not has_gpu() or (env or {}).get("CUDA_VISIBLE_DEVICES") == ""
+        )
         if cases and only_on_cpu and "--inputs" not in args:
             args += ("--inputs", "quick")
         result = convcheck("run", *paths, "--ledger", "ledger.json", *args, env=env)

@@ -266,7 +266,9 @@ def test_python_functions_have_their_scales_and_padding_checked(convcheck):
         "spoils_an_odd_tail": "value",
         "returns_no_scales": "result_type",
     }
-    assert "block 0 at length 32" in run["spoils_an_odd_tail"]["findings"][0]["message"]
+    assert (
+        "length 32, element 31, in block 0" in run["spoils_an_odd_tail"]["findings"][0]["message"]
+    )
 
 
 def test_a_python_function_reads_tiled_scales(convcheck):

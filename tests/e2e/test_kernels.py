@@ -80,7 +80,7 @@ def test_faults_of_shape_are_found_and_placed(convcheck, gpu):
         kernel("one_too_far"),
         kernel("leaves_zeros_unwritten"),
         kernel("narrow_index", large=True),
-        kernel("narrow_index", case_id="never large"),
+        kernel("narrow_index", case_id="never large", large=False),
         kernel("by_fours<dropped>", **fours),
         kernel("by_fours<dropped>", case_id="no tails", multiple_of=4, **fours),
         kernel("by_fours<truncated>", **fours),

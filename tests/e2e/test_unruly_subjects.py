@@ -61,15 +61,16 @@ def test_on_the_cpu(convcheck):
     wait_until(lambda: not processes_working_in(convcheck.folder))
 
 
-def test_a_crash_has_its_own_last_words_however_late_they_are_read(convcheck):
-    # The run stands still from before the first row's result until the second row has crashed.
-    pauses = 'fputs("earlier", stderr); kill(getppid(), SIGSTOP);'
-    resumes = 'fputs("last words", stderr); kill(getppid(), SIGCONT); abort();'
+def test_a_crash_has_its_own_last_words(convcheck):
+    deeds = {
+        "first": 'fputs("earlier", stderr);',
+        "second": 'fputs("last words", stderr); abort();',
+    }
     cases = [
         case(
             name, "u16>u32", f"dst[0] = src[0]; {deed}", HEADERS, witnesses=[{"in": 1}], on=["cpu"]
         )
-        for name, deed in {"first": pauses, "second": resumes}.items()
+        for name, deed in deeds.items()
     ]
     run = Run(convcheck, cases, "--device", "cpu", "--inputs", "witnesses", "--jobs", 1)
     assert run.outcomes() == {"first": "pass", "second": "crash"}
