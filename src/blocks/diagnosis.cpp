@@ -15,13 +15,6 @@
 namespace convcheck::blocks {
 namespace {
 
-// A block, and what it gave.
-struct Trial {
-  const u32* operands = nullptr;
-  const u32* dst = nullptr;
-  bool is_wrong = false;
-};
-
 // A rule that the subject may really follow.
 struct Theory {
   BlockRule rule;
@@ -264,15 +257,8 @@ class Inquiry {
 
 }  // namespace
 
-std::vector<Diagnosis> diagnose_blocks(const BlockRule& rule, const Calls& calls,
-                                       std::span<const u32> results,
+std::vector<Diagnosis> diagnose_blocks(const BlockRule& rule, std::span<const Trial> all,
                                        const std::vector<Finding>& findings) {
-  std::vector<Trial> all;
-  for (size_t call = 0; call < calls.size(); ++call) {
-    const u32* dst = &results[call * static_cast<size_t>(dst_size(rule))];
-    all.push_back(
-        {calls.operands(call), dst, judge_block(rule, calls.operands(call), dst).is_wrong()});
-  }
   const auto has = [&](FindingKind kind) {
     return std::ranges::count(findings, kind, &Finding::kind) != 0;
   };

@@ -5,8 +5,7 @@
 
 namespace convcheck::blocks {
 
-std::vector<Diagnosis> diagnose_blocks(const BlockRule& rule, const Calls& calls,
-                                       std::span<const u32> results,
+std::vector<Diagnosis> diagnose_blocks(const BlockRule& rule, std::span<const Trial> all,
                                        const std::vector<Finding>& findings);
 
 }  // namespace convcheck::blocks

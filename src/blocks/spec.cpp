@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "blocks/breakdown.hpp"
 #include "blocks/diagnosis.hpp"
 #include "blocks/directed.hpp"
 #include "blocks/surroundings.hpp"
@@ -74,7 +75,14 @@ class BlockSpec : public Spec {
     blocks.for_each_batch([&](const Calls& batch, size_t) {
       std::ranges::copy(subject.results(batch), std::back_inserter(results));
     });
-    row.diagnosis = diagnose_blocks(rule_, blocks.calls, results, row.findings);
+    std::vector<Trial> trials;
+    for (size_t call = 0; call < blocks.calls.size(); ++call) {
+      const u32* operands = blocks.calls.operands(call);
+      const u32* dst = &results[call * static_cast<size_t>(dst_size(rule_))];
+      trials.push_back({operands, dst, judge_block(rule_, operands, dst)});
+    }
+    row.diagnosis = diagnose_blocks(rule_, trials, row.findings);
+    row.breakdown = breakdown_of_blocks(rule_, contract(), trials);
   }
 
  private:

@@ -33,7 +33,7 @@ std::vector<u64> in_domain(const BlockRule& rule, std::vector<u64> codes) {
 
 // Of each sign, since the directed blocks all have both.
 void add_one_signed_blocks(const Calls& directed, Calls& calls) {
-  constexpr size_t most_blocks = 1 << 12;
+  constexpr size_t most_blocks = 1 << 11;
   const Contract& contract = directed.contract();
   const u64 sign = sign_bit(contract.conversion.from);
   for (size_t draw = 0; draw < 2 * most_blocks; ++draw) {
@@ -87,7 +87,9 @@ SurroundingCalls surrounding_blocks(const Case& subject_case, const Calls& direc
 
   const Calls alike = directed.with_operands_of(empty.data());
   add_one_signed_blocks(alike, calls.patterns);
-  constexpr size_t mixed_blocks = 256;
+  // Each directed block holds many classes of boundary, so a few of them stand for all.
+  constexpr size_t mixed_blocks = 64;
+  calls.patterns.add_all(std::exchange(calls.classes, Calls(contract)));
   for (size_t draw = 1; draw <= mixed_blocks; ++draw)
     calls.classes.add_copy(alike.operands(mix(draw) % alike.size()));
   return calls;

@@ -13,46 +13,6 @@ namespace {
 // Of wrong scales, and as many again of wrong elements.
 constexpr int findings_of_a_sort = 2;
 
-Finding scale_finding(const BlockRule& rule, const Contract& contract, const u32* operands,
-                      const u32* dst) {
-  Finding finding = finding_for(FindingKind::value, contract, operands);
-  const Format& format = rule.format.scale;
-  const u32 amax = amax_of(rule, operands);
-  const u32 want = block_scale(rule, amax, tensor_scale_of(rule, operands)).code;
-  const u32 got = scale_of(rule, operands, dst);
-  finding.want = {pattern_text(format, want)};
-  finding.got = {pattern_text(format, got)};
-  finding.message =
-      fmt::format("the block's scale is {}, not {}, for an amax of {}", code_text(format, got),
-                  code_text(format, want), decimal_text(formats::f32, amax));
-  return finding;
-}
-
-Finding lanes_finding(const BlockRule& rule, const Contract& contract, const u32* operands,
-                      const u32* dst, u32 wrong_lanes) {
-  Finding finding = finding_for(FindingKind::value, contract, operands);
-  const Side from = source(rule);
-  const Side to = result(rule);
-  const u32 scale = scale_of(rule, operands, dst);
-  const BlockFactor shared = block_factor(rule, scale, tensor_scale_of(rule, operands));
-  for (int lane = 0; lane < rule.format.size; ++lane) {
-    const u32 in = lane_of(from, operands, lane);
-    const u32 got = lane_of(to, dst, lane);
-    const bool is_wrong = (wrong_lanes >> lane & 1) != 0;
-    const u32 want = is_wrong ? block_result(rule, shared, in).code : got;
-    finding.want.push_back(pattern_text(to.format, want));
-    finding.got.push_back(pattern_text(to.format, got));
-    if (!is_wrong) continue;
-    finding.lanes.push_back(lane);
-    if (!finding.message.empty()) continue;
-    finding.message =
-        fmt::format("under {} scale {}, {} gave {}, not {}", rule.quantises ? "its own" : "the",
-                    code_text(rule.format.scale, scale), code_text(from.format, in),
-                    code_text(to.format, got), code_text(to.format, want));
-  }
-  return finding;
-}
-
 void add_value_findings(const BlockRule& rule, const Contract& contract, const u32* operands,
                         const u32* dst, const Verdict& verdict, bool runs_differ,
                         Judgement& judgement) {
@@ -87,6 +47,47 @@ bool same_results(const BlockRule& rule, const u32* operands, const u32* one, co
 
 std::string code_text(const Format& format, u32 code) {
   return fmt::format("{} ({})", pattern_text(format, code), decimal_text(format, code));
+}
+
+Finding scale_finding(const BlockRule& rule, const Contract& contract, const u32* operands,
+                      const u32* dst) {
+  Finding finding = finding_for(FindingKind::value, contract, operands);
+  const Format& format = rule.format.scale;
+  const u32 amax = amax_of(rule, operands);
+  const u32 want = block_scale(rule, amax, tensor_scale_of(rule, operands)).code;
+  const u32 got = scale_of(rule, operands, dst);
+  finding.want = {pattern_text(format, want)};
+  finding.got = {pattern_text(format, got)};
+  finding.message =
+      fmt::format("the block's scale is {}, not {}, for an amax of {}", code_text(format, got),
+                  code_text(format, want), decimal_text(formats::f32, amax));
+  return finding;
+}
+
+Finding lanes_finding(const BlockRule& rule, const Contract& contract, const u32* operands,
+                      const u32* dst, u32 wrong_lanes) {
+  Finding finding = finding_for(FindingKind::value, contract, operands);
+  const Side from = source(rule);
+  const Side to = result(rule);
+  const u32 scale = scale_of(rule, operands, dst);
+  const BlockFactor shared = block_factor(rule, scale, tensor_scale_of(rule, operands));
+  if (!rule.quantises) finding.block_scale = pattern_text(rule.format.scale, scale);
+  for (int lane = 0; lane < rule.format.size; ++lane) {
+    const u32 in = lane_of(from, operands, lane);
+    const u32 got = lane_of(to, dst, lane);
+    const bool is_wrong = (wrong_lanes >> lane & 1) != 0;
+    const u32 want = is_wrong ? block_result(rule, shared, in).code : got;
+    finding.want.push_back(pattern_text(to.format, want));
+    finding.got.push_back(pattern_text(to.format, got));
+    if (!is_wrong) continue;
+    finding.lanes.push_back(lane);
+    if (!finding.message.empty()) continue;
+    finding.message =
+        fmt::format("under {} scale {}, {} gave {}, not {}", rule.quantises ? "its own" : "the",
+                    code_text(rule.format.scale, scale), code_text(from.format, in),
+                    code_text(to.format, got), code_text(to.format, want));
+  }
+  return finding;
 }
 
 void judge_blocks(const BlockRule& rule, const Calls& calls, size_t first,

@@ -167,10 +167,16 @@ class RowCheck {
 
   RightCalls check_lane_patterns(bool counts_faults) {
     const SurroundingCalls calls = spec_.surroundings(directed_.calls);
+    // In one launch, since each waits for its turn on a busy GPU.
+    Calls all = calls.classes;
+    all.add_all(calls.specials);
+    all.add_all(calls.patterns);
+    const Judgement seen = subject_.check(all);
+    if (counts_faults && !seen.findings.empty()) count_pattern_faults(all, seen);
+    const std::vector<bool> wrong = faulty_calls(seen, all.size(), {FindingKind::value});
+    size_t next = 0;
     const auto right_ones = [&](const Calls& some) {
-      const Judgement seen = subject_.check(some);
-      if (counts_faults && !seen.findings.empty()) count_pattern_faults(some, seen);
-      return right_calls(some, seen);
+      return some.where([&](size_t) { return !wrong[next++]; });
     };
     return {directed_.calls,
             parts_.directed,

@@ -15,12 +15,10 @@ constexpr size_t calls_in_a_block = harness_block_threads / runs_per_call;
 // The calls again and again, each round starting `shift` places further on in a block, until
 // each has been all the way round one.
 Calls shifted_through_a_block(const Calls& calls, size_t shift) {
-  Calls shifted(calls.contract());
+  if (calls.size() == 0) return calls;
   size_t round_length = calls.size();
   while (round_length % (2 * shift) != shift) ++round_length;
-  for (size_t at = 0; calls.size() != 0 && at < round_length * calls_in_a_block / shift; ++at)
-    shifted.add_copy(calls.operands(at % round_length % calls.size()));
-  return shifted;
+  return calls.cycled(round_length).cycled(round_length * calls_in_a_block / shift);
 }
 
 class InlinedExecutor : public Executor {
@@ -57,14 +55,13 @@ class InlinedExecutor : public Executor {
   bool changed_fp_state() const override { return entries_.module.changed_fp_state(); }
 
   void check_positions(const RightCalls& right, Judgement& judgement) override {
-    for (const Calls& calls : {shifted_through_a_block(right.specials, 1),
-                               shifted_through_a_block(right.classes, calls_in_a_warp)}) {
-      Judgement seen = check(calls);
-      describe_new_findings(seen, 0, [](size_t call, const Finding&) {
-        return fmt::format("as call {} of a launch, though right as another", call);
-      });
-      judgement.add(std::move(seen));
-    }
+    Calls calls = shifted_through_a_block(right.specials, 1);
+    calls.add_all(shifted_through_a_block(right.classes, calls_in_a_warp));
+    Judgement seen = check(calls);
+    describe_new_findings(seen, 0, [](size_t call, const Finding&) {
+      return fmt::format("it is right in other threads, but not as call {} of a launch", call);
+    });
+    judgement.add(std::move(seen));
   }
 
   u64 sweep_step(const Sweep& /*sweep*/) const override { return u64{1} << 32; }

@@ -47,9 +47,14 @@ std::vector<Finding> all_findings(const RowParts& parts) {
   add_if(parts.sweep.judgement, [&](FindingKind kind) { return !parts.directed.has(kind); });
   add_if(parts.constants, is_counted_or_new);
   add_if(parts.shapes, is_counted_or_new);
+  const auto first_surrounding = std::ssize(all);
   add_if(parts.surroundings, [&](FindingKind kind) {
     return is_counted_or_new(kind) && counts_surroundings(parts, kind);
   });
+  // Only the first two of a kind are printed, and this one may be all that is new about the row.
+  if (first_surrounding != 0 && std::ssize(all) > first_surrounding)
+    std::rotate(all.begin() + 1, all.begin() + first_surrounding,
+                all.begin() + first_surrounding + 1);
   add_if(parts.repeats, [&](FindingKind kind) {
     return count_without_repeats(parts, *find_counted(kind), true) == 0;
   });

@@ -8,15 +8,25 @@ namespace convcheck {
 namespace {
 
 // "0x80808080 in each word of its source", with `joint` between the mask and its place.
-std::string masks_text(const Contract& contract, const std::vector<WordChanges>& changes,
+std::string masks_text(const Case& subject_case, const Judgement& judgement,
                        std::string_view joint) {
+  const Contract& contract = subject_case.contract;
+  const std::vector<WordChanges>& changes = judgement.changes;
   constexpr size_t most_named = 4;
   const auto source = std::span(changes).first(static_cast<size_t>(contract.src_words));
   const u32 first = source.front().ever_flipped;
   const auto is_like_first = [&](const WordChanges& word) { return word.ever_flipped == first; };
   const bool is_uniform = first != 0 && std::ranges::all_of(source, is_like_first);
   std::vector<std::string> places;
-  if (is_uniform) {
+  if (const int bits = subject_case.subject.array.rules.src_bits;
+      is_uniform && takes_arrays(subject_case.subject) && bits < 32) {
+    // Several calls share each word of an array.
+    const bool fills_words = 32 % bits == 0 && judgement.clobbers == judgement.inputs;
+    places.push_back(fills_words ? fmt::format("{:#010x} {} each word of its source",
+                                               first * (~0U / low_bits<u32>(bits)), joint)
+                                 : fmt::format("{:#0{}x} {} {} bits of its source", first,
+                                               2 + (bits + 3) / 4, joint, bits));
+  } else if (is_uniform) {
     places.push_back(fmt::format("{:#010x} {} {}its source", first, joint,
                                  source.size() > 1 ? "each word of " : ""));
   }
@@ -33,11 +43,11 @@ std::string masks_text(const Contract& contract, const std::vector<WordChanges>&
 
 }  // namespace
 
-Diagnosis clobber_diagnosis(const Contract& contract, const Judgement& judgement) {
+Diagnosis clobber_diagnosis(const Case& subject_case, const Judgement& judgement) {
   const std::vector<WordChanges>& changes = judgement.changes;
   const auto for_all = [&](auto holds) { return std::ranges::all_of(changes, holds); };
   const auto phrase = [&](std::string_view verb, std::string_view joint) {
-    return fmt::format("{} {}", verb, masks_text(contract, changes, joint));
+    return fmt::format("{} {}", verb, masks_text(subject_case, judgement, joint));
   };
   std::string deed = phrase("overwrites the bits", "of");
   if (for_all(

@@ -5,6 +5,6 @@
 namespace convcheck {
 
 // What the calls of `judgement` did to their operands. At least one changed them.
-Diagnosis clobber_diagnosis(const Contract& contract, const Judgement& judgement);
+Diagnosis clobber_diagnosis(const Case& subject_case, const Judgement& judgement);
 
 }  // namespace convcheck

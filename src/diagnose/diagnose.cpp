@@ -80,8 +80,7 @@ class Inquiry {
       calls.add_words(found.words(0, found.size()));
       judgement = subject_.check(calls);
     }
-    if (!judgement.changes.empty())
-      row_.diagnosis.push_back(clobber_diagnosis(contract_, judgement));
+    if (!judgement.changes.empty()) row_.diagnosis.push_back(clobber_diagnosis(case_, judgement));
   }
 
   void describe_nans() {

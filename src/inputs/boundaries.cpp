@@ -179,7 +179,7 @@ bool share_boundaries(const Conversion& a, const Conversion& b) {
 
 std::vector<u64> RecentByBoundaries::find_or_make(const Conversion& conversion,
                                                   const std::function<std::vector<u64>()>& make) {
-  constexpr size_t remembered = 16;
+  constexpr size_t remembered = 32;
   for (const auto& [earlier, values] : recent_) {
     if (share_boundaries(earlier, conversion)) return values;
   }

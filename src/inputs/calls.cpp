@@ -4,6 +4,7 @@
 #include <array>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "harness/spans.hpp"
 #include "inputs/adjusted.hpp"
@@ -93,7 +94,8 @@ class CallMaker {
   void add_values(std::vector<u64> values) {
     const int register_bits = width(contract_.conversion.from) * contract_.lane_count;
     const bool stochastic = contract_.random_words != 0;
-    if (register_bits <= 16 && !stochastic) return add_whole_register(register_bits);
+    if (register_bits <= 16 && !stochastic && (lanes_ > 1 || contract_.domain.bounded))
+      return add_whole_register(register_bits);
 
     made_.excluded += keep_inside_domain(contract_, values);
     if (values.empty()) return;
@@ -145,6 +147,9 @@ class CallMaker {
       stride[lane] = (noise >> 32) % count;
       while (std::gcd(stride[lane], count) != 1) ++stride[lane];
     }
+    if (lanes_ == 1 && takes_source_alone(contract_) && !contract_.junk_between_lanes &&
+        witnessed_.empty())
+      return made_.calls.add_each(values);
     LaneCodes codes{};
     for (size_t call = 0; call < count; ++call) {
       for (size_t lane = 0; lane < lanes_; ++lane) {
@@ -196,6 +201,15 @@ void Calls::add(std::span<const u64> codes, u64 seed, std::span<const u32> rbits
   pack_operands(*contract_, codes.data(), seed, operands);
   write_operands(*contract_, run_time_, operands);
   std::copy(rbits.begin(), rbits.end(), operands + contract_->src_words);
+}
+
+void Calls::add_each(std::span<const u64> codes) {
+  const int at = contract_->lanes[0].src_at;
+  const int bits = width(contract_->conversion.from);
+  size_t word = words_.size();
+  words_.resize(word + codes.size() * stride_);
+  for (const u64 code : codes)
+    write_field(&words_[std::exchange(word, word + stride_)], at, bits, code);
 }
 
 void Calls::set_last_lane(int lane, u64 code) {

@@ -21,6 +21,8 @@ class Calls {
   // One code for each lane. Junk, and random bits where none are given, follow from the seed.
   void add(std::span<const u64> codes, u64 seed, std::span<const u32> rbits = {});
 
+  // A call for each code, where a call holds one code and nothing else.
+  void add_each(std::span<const u64> codes);
   // For the calls that are added from now on. At first, the contract's first setting.
   void set_operands(Operands operands) { run_time_ = operands; }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <tuple>
 #include <utility>
 
 #include "harness/spans.hpp"
@@ -50,27 +52,41 @@ int place_between_neighbours(u64 significand, int dropped) {
   return tail < half ? (tail == half - 1 ? 2 : 1) : (tail == half + 1 ? 4 : 5);
 }
 
-ClassNumber rounding_class(const Exact<u64>& value, const Step& step) {
-  const Format& to = step.to;
-  const int binade = value.exponent + value.leading_bit;
-  const int kept_bits = step.integral ? binade : kept_fraction_bits(to, binade);
-  const int dropped = value.leading_bit - kept_bits;
-  const u64 kept = dropped >= word_bits<u64> ? 0 : value.significand >> larger(dropped, 0);
-  const int top = is_integer(to) ? width(to) - 1 : max_exponent(to);
-  const int least_normal = is_integer(to) ? 0 : min_exponent(to);
-  return ClassNumber()
-      .add(kept_bits, -3, 1)
-      .add(binade - least_normal, -2, 1)
-      .add(binade - top, -2, 2)
-      .add(place_between_neighbours(value.significand, dropped), 0, 5)
-      .add(kept % 2 == 1)
-      .add((kept & (kept + 1)) == 0)  // Rounding up would carry into the next binade.
-      .add(value.negative);
-}
+// The classes of the values that go into one step.
+class RoundingClasses {
+ public:
+  // True for the first value of each class.
+  bool insert(const Exact<u64>& value, const Step& step) {
+    const int binade = value.exponent + value.leading_bit;
+    if (binade != binade_) enter(binade, step);
+    const int dropped = value.leading_bit - kept_bits_;
+    const u64 kept = dropped >= word_bits<u64> ? 0 : value.significand >> larger(dropped, 0);
+    return seen_.insert(ClassNumber(of_binade_)
+                            .add(place_between_neighbours(value.significand, dropped), 0, 5)
+                            .add(kept % 2 == 1)
+                            .add((kept & (kept + 1)) == 0)  // Rounding up would carry.
+                            .add(value.negative));
+  }
 
-ClassNumber source_class(const Format& from, u64 code) {
+ private:
+  void enter(int binade, const Step& step) {
+    const Format& to = step.to;
+    binade_ = binade;
+    kept_bits_ = step.integral ? binade : kept_fraction_bits(to, binade);
+    of_binade_ = ClassNumber()
+                     .add(kept_bits_, -3, 1)
+                     .add(binade - (is_integer(to) ? 0 : min_exponent(to)), -2, 1)
+                     .add(binade - (is_integer(to) ? width(to) - 1 : max_exponent(to)), -2, 2);
+  }
+
+  ClassSet seen_;
+  std::optional<int> binade_;
+  int kept_bits_ = 0;
+  ClassNumber of_binade_;
+};
+
+ClassNumber source_class(const Format& from, u64 code, const Exact<u64>& value) {
   constexpr int binades_near_one = 32;
-  const Exact<u64> value = decode(from, code);
   const bool is_number = !value.nan && !value.infinite && value.significand != 0;
   const u64 payload = value.nan ? code & low_bits(from.fraction_bits) : 0;
   return ClassNumber()
@@ -94,16 +110,24 @@ std::vector<u64> find_representatives(const Contract& contract, u32 setting_inde
   const Operands operands = setting(contract, setting_index);
   const bool is_adjusted = adjusts(contract.adjustment);
   ClassSet of_source;
-  std::array<ClassSet, max_steps> of_steps;
+  std::array<RoundingClasses, max_steps> of_steps;
+  Exact<u64> last{.nan = true};
   std::erase_if(values, [&](u64 code) {
-    bool is_new = of_source.insert(source_class(conversion.from, code));
+    Exact<u64> value = decode(conversion.from, code);
+    // Neighbours in the list mostly share a binade, and so this class.
+    const auto place = [](const Exact<u64>& one) {
+      return std::tuple(one.exponent, one.leading_bit, one.negative, one.infinite,
+                        one.significand == 0);
+    };
+    bool is_new = (value.nan || last.nan || place(value) != place(last)) &&
+                  of_source.insert(source_class(conversion.from, code, value));
+    last = value;
     // A scale or an offset moves the boundaries, so there it is the last step's input that counts.
-    const Exact<u64> value = is_adjusted ? adjusted_input(contract, code, operands).pending.value
-                                         : decode(conversion.from, code);
+    if (is_adjusted) value = adjusted_input(contract, code, operands).pending.value;
     if (value.nan || value.infinite || value.significand == 0) return !is_new;
     for (int step = is_adjusted ? conversion.step_count - 1 : 0; step < conversion.step_count;
          ++step) {
-      is_new |= of_steps.at(step).insert(rounding_class(value, conversion.steps[step]));
+      is_new |= of_steps.at(step).insert(value, conversion.steps[step]);
     }
     return !is_new;
   });

@@ -51,7 +51,8 @@ void SurroundingCalls::add(const u32* base, std::span<const u64> values,
   u64 draws = 0;
   for (const u64 special : special_values) {
     // Shortcuts are taken for zeros above all.
-    const int rounds = (special & magnitude_mask(from)) == 0 ? 16 : 1;
+    const int rounds =
+        (special & magnitude_mask(from)) == 0 ? larger(64 / contract.lane_count, 4) : 1;
     for (int round = 0; round < rounds; ++round) {
       for (const u64 group : groups) {
         add_call(patterns, base, [&](int lane) {

@@ -4,8 +4,9 @@
 
 namespace convcheck {
 
-std::vector<Answer> answers_for(const Contract& contract, std::span<const u64> codes,
+std::vector<Answer> answers_for(const Contract& stated, std::span<const u64> codes,
                                 Operands operands) {
+  const Contract contract = stated;  // No store can change a copy, so its fields stay in registers.
   // The batch gives codes alone, and does not say that a chain lost a NaN on the way.
   const bool is_plain = contract.conversion.step_count == 1 && !adjusts(contract.adjustment);
   std::vector<u64> results(codes.size());

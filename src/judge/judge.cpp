@@ -45,6 +45,11 @@ Finding value_finding(const Contract& contract, const u32* operands, const u32* 
   return finding;
 }
 
+int end_of_sources(const Contract& contract) {
+  const std::span lanes(contract.lanes, static_cast<size_t>(contract.lane_count));
+  return std::ranges::max(lanes, {}, &Lane::src_at).src_at + width(contract.conversion.from);
+}
+
 Finding clobber_finding(const Contract& contract, const u32* operands, const u32* after) {
   Finding finding = finding_for(FindingKind::clobber, contract, operands);
   finding.want = finding.in;
@@ -56,9 +61,15 @@ Finding clobber_finding(const Contract& contract, const u32* operands, const u32
   }
   const auto word =
       std::mismatch(operands, operands + operand_words(contract), after).first - operands;
-  finding.message = fmt::format("the call left {} with {} flipped",
-                                operand_name(contract, static_cast<int>(word)),
-                                word_text(operands[word] ^ after[word]));
+  // In an array, the rest of a narrow call's word belongs to other calls.
+  const u32 flipped = operands[word] ^ after[word];
+  const int bits = end_of_sources(contract);
+  finding.message =
+      word == 0 && bits < 32 && flipped >> bits == 0
+          ? fmt::format("the call left its {} bits of src with {:#0{}x} flipped", bits, flipped,
+                        2 + (bits + 3) / 4)
+          : fmt::format("the call left {} with {} flipped",
+                        operand_name(contract, static_cast<int>(word)), word_text(flipped));
   return finding;
 }
 

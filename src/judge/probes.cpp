@@ -65,6 +65,10 @@ Probes choose_probes(const Contract& contract) {
   for (const u64 code : directed_values(contract, 0)) {
     const Exact<u64> value = decode(contract.conversion.from, code);
     std::vector<Probe>& own = binades[{value.exponent + value.leading_bit, value.negative}];
+    // Values rise within a binade. Far below the target's range, a few stand for the rest.
+    const bool is_far_below = !own.empty() && own.back().outward_chance < 1.0 / 4096 &&
+                              (own.back().inner & magnitude_mask(target(contract.conversion))) == 0;
+    if (is_far_below && mix(code) % 64 != 0) continue;
     if (const std::optional<Probe> probe = measure(contract, code))
       all.push_back(own.emplace_back(*probe));
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "report/explain.hpp"
+#include "text/block_names.hpp"
 
 namespace convcheck {
 
@@ -15,6 +16,7 @@ std::string breakdown_heading(const Row& row) {
 }
 
 std::string witness_summary(const CaseEntry& entry, const Finding& witness) {
+  if (find_block_format(entry.from) || find_block_format(entry.to)) return witness.message;
   if (witness.lanes.empty()) return "";
   const auto lane = static_cast<size_t>(witness.lanes.front());
   if (lane >= std::min({witness.in.size(), witness.want.size(), witness.got.size()})) return "";

@@ -64,10 +64,17 @@ std::string failure_summary(const Row& row) {
   std::vector<std::string> faults;
   const auto add = [&](std::uint64_t count, std::string_view what) {
     if (count == 0) return;
-    faults.push_back(
-        fmt::format("{} of {} {}", count_text(count), counted(row.inputs, "input"), what));
+    // An input is tried again in other arrays and company, and may fail in each.
+    faults.push_back(count <= row.inputs ? fmt::format("{} of {} {}", count_text(count),
+                                                       counted(row.inputs, "input"), what)
+                                         : fmt::format("{} tries of {} {}", count_text(count),
+                                                       counted(row.inputs, "input"), what));
   };
   add(row.mismatches, "gave a wrong value");
+  if (row.mismatches != 0 && row.directed.mismatches > row.mismatches) {
+    faults.back() += fmt::format(", as did {} of {}", count_text(row.directed.mismatches),
+                                 counted(row.directed.inputs, "directed input"));
+  }
   add(row.clobbers, "had the source clobbered");
   add(row.overruns, "wrote outside dst");
   if (!faults.empty()) return fmt::format("{}", fmt::join(faults, "; "));

@@ -61,7 +61,7 @@ def test_structs_pointers_and_strides_in_bytes(convcheck, toolkit):
     assert "of 48 bytes, and this struct has 40" in message(run, "short")
     assert 'a struct is written as {"struct"' in message(run, "none")
 
-    listed = json.loads(convcheck("list", "--json", "cases.json").stdout)
+    listed = json.loads(convcheck("list", "--json", convcheck.folder / "cases.json").stdout)
     again = [{k: v for k, v in each.items() if k not in ("file", "line")} for each in listed]
     relisted = json.loads(
         convcheck("list", "--json", convcheck.write("cases.json", {"cases": again})).stdout
