@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from timing import row_times
+from timing import Command, row_times
 
 SUBJECTS = Path(__file__).resolve().parent / "cpu"
 
@@ -33,6 +33,16 @@ def main() -> None:
             own = own_loop(case["id"], jobs, Path(folder))
             swept = sweep(sys.argv[1], case["id"], jobs, Path(folder))
             print(f"{case['id']:15}{own:8.2f}{swept:7.2f}{max(1.3 * own, 0.5):8.2f}", flush=True)
+        run: Command = [
+            Path(sys.argv[1]).resolve(),
+            "run",
+            SUBJECTS / "failing.json",
+            "--jobs",
+            jobs,
+        ]
+        print("\nseconds\nfailing subject         sweep  diagnosis")
+        for name, times in row_times(run, Path(folder), exit_code=1).items():
+            print(f"{name:22}{times['sweep_seconds']:7.1f}{times['diagnosis_seconds']:11.1f}")
 
 
 if __name__ == "__main__":

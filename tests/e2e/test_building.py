@@ -2,7 +2,10 @@
 
 import pytest
 from conftest import ROOT
+from python_cases import function, run_python
 from running import Run, case, compiler_that_first_runs, outcome
+from test_blocks import block
+from test_surroundings import FILE as SURROUNDINGS
 
 SWEEP = "kernels/harness/sweep.hpp"
 BY_NVCC = {"compiler": "nvcc"}
@@ -136,6 +139,56 @@ def test_a_device_that_misses_the_planted_fault_verifies_nothing(convcheck):
     assert run.outcomes() == {"a": "self_test_failed"}
     assert "error" not in run["a"]["message"]
     assert run.code == 3
+
+
+BLOCK_SWEEP = "kernels/harness/block_sweep.hpp"
+ARRAYS = "kernels/harness/span_arrays.hpp"
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "old", "new"),
+    [
+        ("whole register", SWEEP, "only_answers && wrong_bits == 0", "true"),
+        (
+            "wide source",
+            SWEEP,
+            "if (level) return compare_rest<false>(courses);",
+            "if (level) return tally_.calls += 1023, Verdict::holds;",
+        ),
+        ("block", BLOCK_SWEEP, "if (verdict.is_wrong())", "if (false)"),
+        ("array", ARRAYS, "changed |= after[i] ^ words[i];", ";"),
+        ("block array", BLOCK_SWEEP, "after[i] = i < from", "after[i] = false"),
+    ],
+)
+def test_each_kind_of_sweep_that_a_run_uses_tests_itself(convcheck, name, header, old, new):
+    finite = {"domain": "finite"}
+    cases = {
+        "whole register": case(name, "u8>u8", "dst[0] = src[0];", lanes=3),
+        "wide source": case(name, "u64>u32", "dst[0] = src[0];", domain={"max": 1000}),
+        "block": block(name, "bf16>mxfp4", "block_scale = to_mx<bf16, e2m1>(src, dst);"),
+        "array": function(
+            "copy",
+            "u8>u8",
+            {"lanes": 3},
+            name,
+            convcheck.write("m.py", "def copy(x): return x.copy()"),
+        ),
+        "block array": function("mxint8", "f32>mxint8", finite, name, SURROUNDINGS),
+    }
+    env = compiler_that_edits(convcheck, header, old, new)
+    run = run_python(convcheck, [cases[name]], "--device", "cpu", "--inputs", "exhaustive", env=env)
+    assert run.outcomes() == {name: "self_test_failed"}
+    assert "error" not in run[name]["message"]
+
+
+def test_nvcc_tests_itself_where_the_run_uses_it(convcheck, toolkit):
+    breaks = convcheck.write("breaks.h", "#define __atomic_fetch_add(...)\n")
+    env = {"NVCC_APPEND_FLAGS": f"-include {breaks}"}
+    by_nvcc = identity("a", subject={"compiler": "nvcc"})
+    assert Run(convcheck, [identity("a")], "--device", "cpu", env=env).outcomes() == {"a": "pass"}
+    assert Run(convcheck, [by_nvcc], "--device", "cpu", env=env).outcomes() == {
+        "a": "self_test_failed"
+    }
 
 
 def test_a_sweep_whose_oracle_is_miscompiled_fails(convcheck):

@@ -82,10 +82,21 @@ def test_each_special_value_meets_every_place_in_a_launch(convcheck):
 
 
 def test_arrays_of_one_kind_tails_and_long_ends(convcheck):
-    names = """all_finite all_in_range all_positive all_negative all_equal all_small
-        just_past_the_largest negative_even_ties just_above_half_the_least carries
-        drops_a_long_ragged_end wrong_in_the_middle_of_millions
-        one_warp_loses_an_underflows_sign""".split()
+    names = [
+        "all_finite",
+        "all_in_range",
+        "all_positive",
+        "all_negative",
+        "all_equal",
+        "all_small",
+        "just_past_the_largest",
+        "negative_even_ties",
+        "just_above_half_the_least",
+        "carries",
+        "drops_a_long_ragged_end",
+        "wrong_in_the_middle_of_millions",
+        "one_warp_loses_an_underflows_sign",
+    ]
     cases = [function(name, "f32>f16", file=FILE) for name in ["right", *names]]
     cases.append(function("ties_after_wide_vectors", "f32>f16", file=FILE, multiple_of=8))
     run = run_python(convcheck, cases)
