@@ -111,7 +111,11 @@ def test_witnesses_cannot_fail_more_often_than_all_inputs_do(convcheck):
 
 
 def test_faults_that_need_certain_random_bits_are_all_counted(convcheck):
-    body = "unsigned r = rbits[0] & 0xffff; dst[0] = (src[0] + r - (r == 0xffff)) >> 16;"
+    """A sweep gives each input one random word, and the directed inputs get the extreme ones."""
+    body = (
+        "unsigned r = rbits[0] & 0xffff; dst[0] = (src[0] + r) >> 16;"
+        f"dst[0] ^= {ONLY_SWEPT} || (r == 0 && src[0] % 0x8000 == 0);"
+    )
     keys = {"round": "rs", "rbits": {"bits": 16}, "domain": NARROW["domain"]}
     (row,) = on_cpu(convcheck, [case("a", "f32>bf16", body, **keys)], "exhaustive").rows
     assert row["mismatches"] >= sum(each["count"] for each in row["breakdown"]["classes"]) > 0
