@@ -113,8 +113,8 @@ def test_blocks_of_equal_values_of_one_sign_and_with_words_of_zeros(convcheck, d
     cases = [
         spoilt("right", "false"),
         spoilt("equal", "src[i] == src[0] && src[0] << 1 != 0"),
-        spoilt("negative", "src[i] > 1u << 31 && src[i] != src[i ^ 1]"),
-        spoilt("positive", "src[i] - 1 < 1u << 31 && src[i] != src[i ^ 1]"),
+        spoilt("negative", "src[i] > 1u << 31 && src[i] != src[i ^ 2]"),
+        spoilt("positive", "src[i] - 1 < 1u << 31 && src[i] != src[i ^ 2]"),
         spoilt("zeros", "src[i + 8] == 0 && src[7] << 1 && src[12] << 1 && src[31] << 1", 4),
     ]
     run = Run(convcheck, cases, "--device", device, *QUICK)
