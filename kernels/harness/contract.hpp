@@ -8,6 +8,16 @@ namespace convcheck {
 
 inline constexpr int max_lanes = 64;
 
+// Stands for a value of any enum, in the initialisers that a module's source holds.
+struct Enumerator {
+  int number = 0;
+
+  template <class Enum>
+  CONVCHECK_INLINE constexpr operator Enum() const {  // NOLINT(google-explicit-constructor)
+    return static_cast<Enum>(number);
+  }
+};
+
 // What a NaN input must give.
 enum class NanRule { any, ignore, pattern };
 

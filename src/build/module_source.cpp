@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "build/initialiser.hpp"
 #include "harness/block_judge.hpp"
 #include "harness/operands.hpp"
 #include "support/resources.hpp"
@@ -20,73 +21,6 @@ std::string_view entry_word(Entry entry) {
 template <class... Fields>
 std::string fill_template(const std::string& name, const Fields&... fields) {
   return fmt::format(fmt::runtime(resource("kernels/templates/" + name)), fields...);
-}
-
-// The initialisers below list members in the order of their declarations.
-template <class Enum>
-std::string enumerator(std::string_view type, Enum value) {
-  return fmt::format("convcheck::{}({})", type, static_cast<int>(value));
-}
-
-std::string initialiser(const Format& format) {
-  return fmt::format("{{{},{},{},{},{},{},{},{}}}", format.integer_bits, format.exponent_bits,
-                     format.fraction_bits, format.bias, enumerator("Specials", format.specials),
-                     format.is_signed, format.has_zero, format.padding_bits);
-}
-
-std::string initialiser(const Step& step) {
-  return fmt::format("{{{},{},{},{},{},{},{}}}", initialiser(step.to),
-                     enumerator("Rounding", step.rounding),
-                     enumerator("Saturation", step.saturation), step.relu, step.flush_input,
-                     step.flush_result, step.integral);
-}
-
-std::string initialiser(const Lane& lane) {
-  return fmt::format("{{{},{},{},{}}}", lane.src_at, lane.dst_at, lane.random_word, lane.slot);
-}
-
-template <class Item>
-std::string initialiser(const Item* items, int count) {
-  std::string text;
-  for (int i = 0; i < count; ++i) text += initialiser(items[i]) + ',';
-  return '{' + text + '}';
-}
-
-std::string initialiser(const Adjustment& adjustment) {
-  return fmt::format("{{{}LL,{},{},{},{}}}", adjustment.bias, adjustment.has_zero_point,
-                     enumerator("Scaling", adjustment.scaling), adjustment.scaling_flushes,
-                     adjustment.result_exponent);
-}
-
-std::string initialiser(const OperandValues& values) {
-  return fmt::format("{{{},{},{{{:#x}}}}}", values.count, values.open,
-                     fmt::join(values.words, values.words + values.count, ","));
-}
-
-std::string initialiser(const Contract& contract) {
-  const Conversion& conversion = contract.conversion;
-  return fmt::format(
-      "{{{{{},{},{}}},{},{}ULL,{{{},{}ULL,{}ULL}},{},{},{},{},{},{},{},{},{},{},{},{}}}",
-      initialiser(conversion.from), conversion.step_count,
-      initialiser(conversion.steps, conversion.step_count), enumerator("NanRule", contract.nan),
-      contract.nan_pattern, contract.domain.bounded, contract.domain.min, contract.domain.max,
-      enumerator("RandomLayout", contract.random), contract.random_bits,
-      contract.junk_between_lanes, contract.src_words, contract.dst_words, contract.random_words,
-      contract.lane_count, initialiser(contract.lanes, contract.lane_count),
-      contract.free_zero_sign, initialiser(contract.adjustment), initialiser(contract.scales),
-      initialiser(contract.zero_points));
-}
-
-std::string initialiser(const BlockRule& rule) {
-  const BlockFormat& format = rule.format;
-  return fmt::format(
-      "{{{{{},{},{},{}}},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}}}",
-      initialiser(format.element), initialiser(format.scale), format.size, format.element_exponent,
-      initialiser(rule.plain), rule.quantises, enumerator("ScaleRule", rule.scale_rule),
-      enumerator("Rounding", rule.rounding), enumerator("Saturation", rule.saturation), rule.flush,
-      rule.approximate_ulps, rule.min_scale, rule.zero_scale, rule.any_zero_scale,
-      enumerator("BlockNan", rule.nan), rule.free_zero_sign, rule.finite_only, rule.element_bits,
-      enumerator("ScaleLayout", rule.layout), rule.free_padding);
 }
 
 // Only a case that has an operand gives up its name.
