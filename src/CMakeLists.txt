@@ -46,7 +46,8 @@ add_stage(gate report terms)
 add_stage(diff report)
 
 # Stages: cases
-add_stage(cases text)
+find_library(PCRE2_LIBRARY libpcre2-8.a REQUIRED)
+add_stage(cases text ${PCRE2_LIBRARY})
 
 # Stages: running
 add_stage(inputs cases)

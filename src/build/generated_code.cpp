@@ -30,16 +30,25 @@ std::string own_instructions(std::string_view ptx) {
 std::vector<std::string> pattern_faults(const Subject& subject, std::string_view probe_ptx) {
   const std::string instructions = own_instructions(probe_ptx);
   std::vector<std::string> faults;
+  const auto search = [&](const CodePattern& pattern) {
+    const std::optional<int> count = matching_lines(pattern, instructions);
+    if (!count) {
+      faults.push_back(fmt::format(
+          "\"{}\" backtracks too much to be checked; write it with fewer repeats that overlap",
+          pattern.pattern));
+    }
+    return count;
+  };
   for (const CodePattern& wanted : subject.emits) {
-    const int count = matching_lines(wanted, instructions);
-    if (wanted.count ? count != *wanted.count : count == 0) {
+    const std::optional<int> count = search(wanted);
+    if (count && (wanted.count ? count != wanted.count : count == 0)) {
       faults.push_back(fmt::format(
           "\"{}\" matches {} of the subject's PTX instructions, where `emits` asks for {}",
-          wanted.pattern, count, wanted.count ? std::to_string(*wanted.count) : "at least 1"));
+          wanted.pattern, *count, wanted.count ? std::to_string(*wanted.count) : "at least 1"));
     }
   }
   for (const CodePattern& unwanted : subject.forbids) {
-    if (const int count = matching_lines(unwanted, instructions); count != 0) {
+    if (const int count = search(unwanted).value_or(0); count != 0) {
       faults.push_back(
           fmt::format("\"{}\" matches {} of the subject's PTX instructions, and `forbids` it",
                       unwanted.pattern, count));
