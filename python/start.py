@@ -1,4 +1,4 @@
-"""convcheck runs this file, with a socket, a GPU's ordinal or -1, and two paths for files.py."""
+"""convcheck runs this file, with a socket, a GPU's ordinal or -1, and a folder of its own."""
 
 import os
 import sys
@@ -11,4 +11,4 @@ if __name__ == "__main__":
     from convcheck_adapter.server import serve
 
     sys.path[:] = [folder for folder in sys.path if folder != home]
-    serve(int(sys.argv[1]), int(sys.argv[2]), scratch=sys.argv[3], journal=sys.argv[4])
+    serve(int(sys.argv[1]), int(sys.argv[2]), folder=sys.argv[3])

@@ -42,17 +42,18 @@ find_library(PUGIXML_LIBRARY libpugixml.a REQUIRED)
 find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
 add_stage(report ledger text ${PUGIXML_LIBRARY})
 target_include_directories(report SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR})
-add_stage(gate report terms)
+add_stage(gate report sources terms)
 add_stage(diff report)
 
 # Stages: cases
 find_library(PCRE2_LIBRARY libpcre2-8.a REQUIRED)
 add_stage(cases text ${PCRE2_LIBRARY})
+add_stage(sources cases)
 
 # Stages: running
 add_stage(inputs cases)
 add_stage(judge inputs text)
-add_stage(build inputs ${CMAKE_DL_LIBS})
+add_stage(build inputs sources ${CMAKE_DL_LIBS})
 add_stage(device build)
 add_stage(check device judge)
 add_stage(arrays check)

@@ -16,7 +16,6 @@ from typing import Any
 
 from . import fp_state, jit
 from .errors import Missing, WrongResult, describe
-from .files import Journal
 from .frameworks import BY_NAME, FRAMEWORKS, is_builtin
 from .memory import GpuMemory, HostMemory
 
@@ -32,14 +31,12 @@ LEAST_FENCED_BYTES = 1 << 17
 
 
 class Row:
-    def __init__(self, on_gpu: bool, journal: Journal) -> None:
+    def __init__(self, on_gpu: bool) -> None:
         self.on_gpu = on_gpu
-        self.journal = journal
         self.addresses: dict[str, int] = {}
         self.fenced_memory: dict[int, range | None] = {}
         self.source_after: Any = None
         self.changed_fp_state = False
-        self.request_count = 0
 
     @functools.cached_property
     def memory(self) -> HostMemory | GpuMemory:
@@ -130,8 +127,6 @@ class Row:
                 self.changed_fp_state |= fp_state.reset()
 
     def import_file(self, path: str) -> ModuleType:
-        self.journal.users_folders.append(os.path.dirname(path))
-        self.journal.note_read(path, is_subject=True)
         sys.path.insert(0, os.path.dirname(path))
         spec = importlib.util.spec_from_file_location("convcheck_subject", path)
         if spec is None or spec.loader is None:
@@ -141,8 +136,6 @@ class Row:
         return module
 
     def load(self, request: SimpleNamespace) -> Reply:
-        # Numba's own cache misses an edit to a function that the cached one calls.
-        os.environ["NUMBA_CACHE_DIR"] = request.folder
         try:
             self.framework = BY_NAME[request.array](self.on_gpu)
             self.framework.dtype(request.dtype)
@@ -196,13 +189,7 @@ class Row:
         return {"outcome": outcome, "message": message.encode(errors="backslashreplace").decode()}
 
     def answer(self, request: SimpleNamespace) -> Reply:
-        reply = self.attempt(request)
-        self.request_count += 1
-        # Native code may load a library at any time, but looking is too slow for every call.
-        is_power_of_two = self.request_count & (self.request_count - 1) == 0
-        if is_power_of_two or self.journal.may_have_new_libraries:
-            self.journal.note_libraries()
-        return reply | {"changed_fp_state": self.changed_fp_state}
+        return self.attempt(request) | {"changed_fp_state": self.changed_fp_state}
 
     def can_go_on(self) -> bool:
         """A kernel that faults leaves its context useless."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import faulthandler
 import gc
 import importlib
@@ -14,18 +13,11 @@ import traceback
 from types import SimpleNamespace
 from typing import NoReturn
 
-from . import fp_state, jit
-from .files import Journal
+from . import files, fp_state, jit
 from .link import Link
+from .linux import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, prctl
 from .memory import has_cuda_started
 from .row import Row
-
-PR_SET_PDEATHSIG = 1
-PR_SET_CHILD_SUBREAPER = 36
-
-
-def prctl(option: int, value: int) -> None:
-    ctypes.CDLL(None).prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
 
 
 def children() -> list[int]:
@@ -61,10 +53,10 @@ def has_threads_that_a_fork_loses() -> bool:
 
 
 class Server:
-    def __init__(self, link: Link, on_gpu: bool, journal: Journal) -> None:
+    def __init__(self, link: Link, on_gpu: bool, folder: str) -> None:
+        self.folder = folder
         self.link = link
         self.on_gpu = on_gpu
-        self.journal = journal
         self.interpreters: set[int] = set()
 
     def preload(self, request: SimpleNamespace) -> None:
@@ -73,11 +65,14 @@ class Server:
             importlib.import_module(request.framework)
         except Exception:  # Each row will meet it again, and report it.
             return self.link.reply(can_fork=False)
-        self.journal.note_libraries()
         gc.freeze()  # Or each child would copy the framework's pages as it collects garbage.
         self.link.reply(
             can_fork=not (has_cuda_started() or has_threads_that_a_fork_loses() or children())
         )
+
+    def start_noting(self, _: SimpleNamespace) -> None:
+        files.start_noting(self.folder)
+        self.link.reply()
 
     def fork(self, request: SimpleNamespace) -> None:
         if (pid := os.fork()) == 0:
@@ -93,8 +88,7 @@ class Server:
             link = Link(request.descriptors[0])
             # convcheck learns of a death when the socket closes, so no descendant may hold it.
             os.register_at_fork(after_in_child=link.close)
-            self.journal.path = request.journal
-            row = Row(self.on_gpu, self.journal)
+            row = Row(self.on_gpu)
             for asked in link.requests():
                 link.reply(**row.answer(asked))
         except BaseException:
@@ -124,14 +118,15 @@ def choose_device(gpu: int) -> None:
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 
-def serve(socket: int, gpu: int, scratch: str, journal: str) -> None:
+def serve(socket: int, gpu: int, folder: str) -> None:
     faulthandler.enable()
     prctl(PR_SET_CHILD_SUBREAPER, 1)
     choose_device(gpu)
     fp_state.excuse_frameworks()
     jit.watch_imports()
     link = Link(socket)
-    server = Server(link, gpu >= 0, Journal(journal, scratch))
+    files.avoid_stale_code(folder)
+    server = Server(link, gpu >= 0, folder)
     link.reply()
     for request in link.requests():
         getattr(server, request.verb)(request)

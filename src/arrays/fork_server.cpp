@@ -1,7 +1,7 @@
 #include "arrays/fork_server.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,6 +11,8 @@
 #include <utility>
 
 #include "device/module.hpp"
+#include "sources/path_calls.hpp"
+#include "sources/watch.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 #include "support/resources.hpp"
@@ -28,6 +30,21 @@ std::filesystem::path unpack_adapter(const std::filesystem::path& scratch) {
   return scratch / "python/start.py";
 }
 
+// The program gets `descriptor`. The process that is returned ends as it does, and ends it.
+pid_t start_watched(const std::vector<std::string>& arguments, int descriptor,
+                    const std::filesystem::path& journal, const std::filesystem::path& scratch) {
+  if (const pid_t pid = fork(); pid != 0) return pid;
+  try {
+    // Tracing the import of a framework would nearly double its time.
+    watch_this_process(journal, scratch, Noting::on_request);
+    fcntl(descriptor, F_SETFD, 0);
+    become_program(arguments);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+  }
+  _exit(1);
+}
+
 int whole_number(const JsonDocument& reply, std::string_view key) {
   return static_cast<int>(reply.root().at(key).integer(0, std::numeric_limits<int>::max()));
 }
@@ -38,40 +55,32 @@ std::shared_ptr<ForkServer> ForkServer::shared(const std::filesystem::path& prog
                                                const std::filesystem::path& scratch,
                                                std::string_view framework) {
   static std::map<std::filesystem::path, std::shared_ptr<ForkServer>> servers;
-  const std::filesystem::path journal = scratch / fmt::format("read-for-{}", framework);
-  std::shared_ptr<ForkServer>& server = servers[journal];
+  const std::filesystem::path folder = scratch / fmt::format("{}-{}", getpid(), framework);
+  std::shared_ptr<ForkServer>& server = servers[folder];
   if (server && server->is_alive()) return server;
-  server = std::make_shared<ForkServer>(program, gpu, scratch, journal);
+  server = std::make_shared<ForkServer>(program, gpu, scratch, folder);
   // In a server that lacks the framework, each interpreter imports it for itself.
   if (!server->can_fork_with(framework)) {
     server.reset();
-    server = std::make_shared<ForkServer>(program, gpu, scratch, journal);
+    server = std::make_shared<ForkServer>(program, gpu, scratch, folder);
   }
+  server->start_noting();
   return server;
 }
 
 ForkServer::ForkServer(const std::filesystem::path& program, int gpu,
-                       const std::filesystem::path& scratch, std::filesystem::path journal)
-    : journal_(std::move(journal)) {
-  replace_file(journal_, "", Durability::best_effort);
+                       const std::filesystem::path& scratch, std::filesystem::path folder)
+    : folder_(std::move(folder)), journal_(folder_ / "journal") {
   // -B: compiled copies of the user's files are litter. -u: a crash would lose buffered output.
   // start.py explains the prefix.
   std::vector<std::string> arguments{program,
                                      "-Bu",
-                                     "-Xpycache_prefix=" + (scratch / "empty").string(),
-                                     unpack_adapter(scratch),
+                                     "-Xpycache_prefix=" + (folder_ / "empty").string(),
+                                     unpack_adapter(folder_),
                                      std::to_string(link_.far_end()),
                                      std::to_string(gpu),
-                                     scratch,
-                                     journal_};
-  std::vector<char*> argv(arguments.size() + 1);
-  for (size_t i = 0; i < arguments.size(); ++i) argv[i] = arguments[i].data();
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  // It stays open across exec.
-  posix_spawn_file_actions_adddup2(&actions, link_.far_end(), link_.far_end());
-  if (posix_spawn(&pid_, argv[0], &actions, nullptr, argv.data(), environ) != 0) pid_ = 0;
-  posix_spawn_file_actions_destroy(&actions);
+                                     folder_};
+  pid_ = std::max(start_watched(arguments, link_.far_end(), journal_.path(), scratch), 0);
   link_.close_far_end();
   if (!link_.receive()) {
     reap();
@@ -112,11 +121,20 @@ bool ForkServer::can_fork_with(std::string_view framework) {
       .boolean();
 }
 
-pid_t ForkServer::fork(int socket, const std::filesystem::path& journal) {
-  return whole_number(
-      ask(fmt::format(R"({{"verb": "fork", "journal": {}}})", json_string(journal.string())),
-          socket),
-      "pid");
+void ForkServer::start_noting() {
+  replace_file(folder_ / "filter", path_call_filter(), Durability::best_effort);
+  ask(R"({"verb": "start_noting"})");
+}
+
+void ForkServer::begin_row(const std::filesystem::path& journal) {
+  const std::filesystem::path caches = folder_ / "row";
+  std::filesystem::remove_all(caches);
+  std::filesystem::create_directories(caches / "cupy");  // CuPy makes its own only once.
+  journal_.begin_row(journal);
+}
+
+pid_t ForkServer::fork(int socket) {
+  return whole_number(ask(R"({"verb": "fork"})", socket), "pid");
 }
 
 int ForkServer::end(pid_t interpreter) {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "arrays/python_link.hpp"
+#include "sources/journal.hpp"
 #include "support/json_document.hpp"
 
 namespace convcheck {
@@ -23,27 +24,30 @@ class ForkServer {
                                             std::string_view framework);
 
   ForkServer(const std::filesystem::path& program, int gpu, const std::filesystem::path& scratch,
-             std::filesystem::path journal);
+             std::filesystem::path folder);
   ForkServer(const ForkServer&) = delete;
   ForkServer& operator=(const ForkServer&) = delete;
   ~ForkServer();
 
-  // The interpreter serves `socket`, and notes the files that it reads in `journal`.
-  pid_t fork(int socket, const std::filesystem::path& journal);
+  // Empties the caches that rows must not share, and notes in `journal` what the server has read,
+  // and what it and its descendants read from now on.
+  void begin_row(const std::filesystem::path& journal);
+
+  // The interpreter serves `socket`.
+  pid_t fork(int socket);
 
   // Returns the interpreter's wait status. What the interpreters started ends with the last one.
   int end(pid_t interpreter);
 
-  // The files that the server read, on which every row depends.
-  const std::filesystem::path& journal() const { return journal_; }
-
  private:
   bool can_fork_with(std::string_view framework);
+  void start_noting();
   bool is_alive();
   JsonDocument ask(std::string request, int descriptor = -1);
   int reap();
 
-  std::filesystem::path journal_;
+  std::filesystem::path folder_;  // Its own, in the run's scratch folder.
+  SharedJournal journal_;
   PythonLink link_;
   pid_t pid_ = 0;
   int wait_status_ = 0;  // Once `pid_` is zero again.

@@ -7,8 +7,7 @@
 
 namespace convcheck {
 
-Interpreter::Interpreter(ForkServer& server, const std::filesystem::path& journal)
-    : server_(server), pid_(server.fork(link_.far_end(), journal)) {
+Interpreter::Interpreter(ForkServer& server) : server_(server), pid_(server.fork(link_.far_end())) {
   link_.close_far_end();
 }
 

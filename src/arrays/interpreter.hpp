@@ -16,8 +16,7 @@ struct PythonReply {
 // A Python process that has run no user's code yet. It ends with this object.
 class Interpreter {
  public:
-  // It notes the files that it reads in `journal`.
-  Interpreter(ForkServer& server, const std::filesystem::path& journal);
+  explicit Interpreter(ForkServer& server);
   Interpreter(const Interpreter&) = delete;
   Interpreter& operator=(const Interpreter&) = delete;
   ~Interpreter();

@@ -9,11 +9,7 @@
 #include <sstream>
 
 #include "arrays/arguments.hpp"
-#include "build/nvcc.hpp"
-#include "cases/arch.hpp"
-#include "support/error.hpp"
 #include "support/files.hpp"
-#include "support/process.hpp"
 #include "support/resources.hpp"
 #include "support/utf8.hpp"
 
@@ -85,13 +81,9 @@ bool names_an_instance(const ArraySubject& kernel) {
 }
 
 // The kernels of one file share this, and so a cache entry, unless one must be instantiated.
-bool is_built_in(const ArraySubject& kernel) {
-  return kernel.path.native().starts_with(embedded_root);
-}
-
 std::string kernel_source(const ArraySubject& kernel) {
-  std::string source =
-      fmt::format("#include \"{}\"\n", is_built_in(kernel) ? kernel.file : kernel.path.string());
+  std::string source = fmt::format("#include \"{}\"\n",
+                                   is_embedded(kernel.path) ? kernel.file : kernel.path.string());
   if (names_an_instance(kernel)) {
     source += fmt::format(fmt::runtime(resource("kernels/templates/instance.cu.in")),
                           fmt::arg("name", kernel.name));
@@ -106,40 +98,24 @@ std::string instance_symbol(const std::string& ptx) {
   return ptx.substr(start, ptx.find(';', start) - start);
 }
 
-std::string assemble(const std::string& ptx, const Code& code, Arch arch,
-                     const Toolchain& toolchain, const std::filesystem::path& scratch) {
-  replace_file(scratch / "kernel.ptx", ptx, Durability::best_effort);
-  std::vector<std::string> command{toolchain.nvcc, "-cubin", "-arch=" + arch_name(arch),
-                                   "kernel.ptx",   "-o",     "kernel.cubin"};
-  std::ranges::copy(shielded_from_shell(code.flags, scratch), std::back_inserter(command));
-  const ProgramResult result = run_program(command, scratch);
-  if (!result.succeeded) throw BuildError(result.output);
-  return read_file(scratch / "kernel.cubin");
-}
-
 }  // namespace
 
 bool needs_nvcc(const ArraySubject& kernel, Artifact artifact) {
-  if (is_built_in(kernel)) return artifact == Artifact::cubin;
+  if (is_embedded(kernel.path)) return artifact == Artifact::cubin;
   const KernelForm form = kernel_form(kernel);
   return form == KernelForm::cuda || (form == KernelForm::ptx && artifact == Artifact::cubin);
 }
 
-KernelImage build_kernel(const Subject& subject, const Target& target, const Toolchain& toolchain,
-                         const std::filesystem::path& scratch) {
+KernelImage build_kernel(const Subject& subject, const Target& target, Workshop& workshop) {
   const ArraySubject& kernel = subject.array;
   const KernelForm form = kernel_form(kernel);
   KernelImage image{.is_ptx = form != KernelForm::cubin};
-  try {
-    if (!is_built_in(kernel)) image.code = read_file(kernel.path);
-  } catch (const InputError& error) {
-    throw BuildError(error.what());
-  }
+  const bool is_built_in = is_embedded(kernel.path);
+  if (!is_built_in) image.code = workshop.read(kernel.path);
   if (form == KernelForm::cuda) {
-    image.code =
-        compile(kernel_source(kernel), subject.code,
-                {is_built_in(kernel) ? Builder::nvrtc : Builder::nvcc, Artifact::ptx, target.arch},
-                toolchain, scratch);
+    image.code = workshop.compile(
+        kernel_source(kernel), subject.code,
+        {is_built_in ? Builder::nvrtc : Builder::nvcc, Artifact::ptx, target.arch});
   }
   image.code.erase(0, byte_order_mark_size(image.code));
   const Signatures kernels =
@@ -150,7 +126,7 @@ KernelImage build_kernel(const Subject& subject, const Target& target, const Too
   check_arguments(kernel, image);
   if (image.is_ptx) image.own_ptx = without_other_kernels(image.code, image.entry);
   if (image.is_ptx && target.artifact == Artifact::cubin) {
-    image.code = assemble(image.code, subject.code, target.arch, toolchain, scratch);
+    image.code = workshop.assemble(image.code, subject.code, target.arch);
     image.is_ptx = false;
   }
   return image;

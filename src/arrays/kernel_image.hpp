@@ -17,8 +17,7 @@ struct KernelImage {
 bool needs_nvcc(const ArraySubject& kernel, Artifact artifact);
 
 // Throws BuildError, also where the case does not fit the kernel.
-KernelImage build_kernel(const Subject& subject, const Target& target, const Toolchain& toolchain,
-                         const std::filesystem::path& scratch);
+KernelImage build_kernel(const Subject& subject, const Target& target, Workshop& workshop);
 
 // From a builder to a device's worker.
 void save_kernel(const KernelImage& image, const std::filesystem::path& path);

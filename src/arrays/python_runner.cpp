@@ -6,11 +6,9 @@
 #include <cmath>
 #include <deque>
 
-#include "arrays/file_journal.hpp"
 #include "arrays/interpreter.hpp"
 #include "convcheck/formats.hpp"
 #include "device/cuda_driver.hpp"
-#include "support/files.hpp"
 #include "support/utf8.hpp"
 #include "text/names.hpp"
 
@@ -51,11 +49,6 @@ struct Part {
   size_t count = 1;
 };
 
-std::filesystem::path new_row_folder(const std::filesystem::path& scratch) {
-  static size_t rows = 0;
-  return scratch / fmt::format("row-{}", rows++);
-}
-
 class PythonRunner : public ArrayRunner {
  public:
   PythonRunner(const Case& subject_case, PythonSetting setting, Module& device)
@@ -66,10 +59,9 @@ class PythonRunner : public ArrayRunner {
         device_(device),
         src_dtype_(dtype_name(contract_.conversion.from)),
         dst_dtype_(dtype_name(target(contract_.conversion))),
-        folder_(new_row_folder(setting_.scratch)),
         server_(ForkServer::shared(setting_.program, setting_.gpu, setting_.scratch,
                                    word(function_.framework))) {
-    replace_file(journal(), "", Durability::best_effort);
+    server_->begin_row(setting_.journal);
   }
 
   // Starts interpreters until there are `count`, and returns the versions that they run under.
@@ -77,11 +69,11 @@ class PythonRunner : public ArrayRunner {
   std::map<std::string, std::string> load(size_t count) {
     PythonReply reply;
     while (interpreters_.size() < count) {
-      Interpreter& interpreter = interpreters_.emplace_back(*server_, journal());
+      Interpreter& interpreter = interpreters_.emplace_back(*server_);
       interpreter.send(fmt::format(
-          R"({{"verb": "load", "path": {}, "function": {}, "array": "{}", "dtype": "{}", "folder": {}}})",
+          R"({{"verb": "load", "path": {}, "function": {}, "array": "{}", "dtype": "{}"}})",
           json_string(function_.path.lexically_normal().string()), json_string(function_.name),
-          word(function_.framework), src_dtype_, json_string(folder_.string())));
+          word(function_.framework), src_dtype_));
       reply = receive(interpreter);
       try {
         heed(reply, FindingKind::build);
@@ -117,13 +109,7 @@ class PythonRunner : public ArrayRunner {
   bool is_given_dst() const override { return false; }
   bool changed_fp_state() const override { return changed_fp_state_; }
 
-  std::map<std::filesystem::path, std::string> files_read() override {
-    return files_in_journals({server_->journal(), journal()});
-  }
-
  private:
-  std::filesystem::path journal() const { return folder_ / "read"; }
-
   PythonReply receive(Interpreter& interpreter) {
     PythonReply reply = interpreter.receive();
     changed_fp_state_ |= reply.changed_fp_state;
@@ -237,7 +223,6 @@ class PythonRunner : public ArrayRunner {
   Module& device_;
   std::string src_dtype_;
   std::string dst_dtype_;
-  std::filesystem::path folder_;  // The row's own.
   std::shared_ptr<ForkServer> server_;
   std::deque<Interpreter> interpreters_;
   bool changed_fp_state_ = false;
@@ -249,11 +234,7 @@ std::unique_ptr<ArrayRunner> load_function(const Case& subject_case, const Pytho
                                            Module& device,
                                            std::map<std::string, std::string>& versions) {
   auto runner = std::make_unique<PythonRunner>(subject_case, setting, device);
-  try {
-    for (const auto& [name, version] : runner->load(1)) versions[name] = version;
-  } catch (const SubjectFault& fault) {
-    throw ImportFault(fault, runner->files_read());
-  }
+  for (const auto& [name, version] : runner->load(1)) versions[name] = version;
   return runner;
 }
 

@@ -1,9 +1,6 @@
 // Running a kernel or a function on arrays in device memory. Nothing here judges.
 #pragma once
 
-#include <filesystem>
-#include <map>
-
 #include "arrays/placed_array.hpp"
 #include "arrays/shape.hpp"
 
@@ -51,9 +48,6 @@ class ArrayRunner {
   virtual bool is_given_dst() const = 0;
   // Whether the subject has ever left the floating-point state changed. It is reset each time.
   virtual bool changed_fp_state() const { return false; }
-  // The user's files that the subject has read so far, by absolute path, each with the hash that it
-  // had then. The hash is empty if the file has changed since. This works after any fault too.
-  virtual std::map<std::filesystem::path, std::string> files_read() { return {}; }
 };
 
 }  // namespace convcheck

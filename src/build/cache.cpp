@@ -1,5 +1,10 @@
 #include "build/cache.hpp"
 
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
@@ -8,8 +13,10 @@
 namespace convcheck {
 namespace {
 
-// An entry is a checksum line, a hash line and a path line for each dependency, an empty line,
-// and the artifact.
+constexpr char rough_mark = '~';
+constexpr size_t checksum_size = 64;
+
+// An entry is a checksum, the states of its inputs, and the artifact.
 std::filesystem::path entry_path(const std::string& key) {
   std::filesystem::path folder = environment_variable("XDG_CACHE_HOME");
   if (folder.empty()) {
@@ -20,12 +27,6 @@ std::filesystem::path entry_path(const std::string& key) {
   return folder / "convcheck" / content_hash(key);
 }
 
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(line.size() + 1, text.size()));
-  return line;
-}
-
 // The key is part of it, so that an entry under another's name is refused too.
 std::string checksum(const std::string& key, std::string_view content) {
   return content_hash(key) + content_hash(content);
@@ -33,29 +34,34 @@ std::string checksum(const std::string& key, std::string_view content) {
 
 }  // namespace
 
-std::optional<std::string> cache_lookup(const std::string& key) try {
-  const std::string entry = read_file(entry_path(key));
-  std::string_view rest = entry;
-  const std::string_view stored_checksum = take_line(rest);
-  if (stored_checksum != checksum(key, rest)) return std::nullopt;
-  for (std::string_view hash = take_line(rest); !hash.empty(); hash = take_line(rest)) {
-    if (hash != content_hash(read_file(take_line(rest)))) return std::nullopt;
+std::optional<CacheEntry> cache_lookup(const std::string& key) try {
+  const std::string text = read_file(entry_path(key));
+  std::string_view rest = std::string_view(text).substr(std::min(checksum_size, text.size()));
+  if (!text.starts_with(checksum(key, rest))) return std::nullopt;
+  FileStates inputs = take_states(rest);
+  for (const auto& [path, state] : inputs) {
+    if (state != (state.starts_with(rough_mark) ? rough_state(path) : state_of(path)))
+      return std::nullopt;
   }
-  return std::string(rest);
+  return CacheEntry{std::string(rest), std::move(inputs)};
 } catch (const InputError&) {
   return std::nullopt;
 }
 
-void cache_store(const std::string& key, const std::string& artifact,
-                 const std::vector<std::filesystem::path>& dependencies) try {
-  std::string content;
-  for (const std::filesystem::path& path : dependencies) {
-    content += content_hash(read_file(path)) + '\n' + path.string() + '\n';
-  }
-  content += '\n' + artifact;
-  replace_file(entry_path(key), checksum(key, content) + '\n' + content, Durability::best_effort);
+void cache_store(const std::string& key, const CacheEntry& entry) try {
+  const auto is_unsteady = [](const auto& input) { return input.second == unsteady_state; };
+  if (std::ranges::any_of(entry.inputs, is_unsteady)) return;
+  const std::string content = states_text(entry.inputs) + entry.artifact;
+  replace_file(entry_path(key), checksum(key, content) + content, Durability::best_effort);
 } catch (const InputError&) {
   return;  // The next run compiles it again.
+}
+
+std::string rough_state(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return std::string(absent_state);
+  return fmt::format("{}{}:{}.{}", rough_mark, status.st_size, status.st_mtim.tv_sec,
+                     status.st_mtim.tv_nsec);
 }
 
 }  // namespace convcheck

@@ -1,18 +1,23 @@
 #include "build/compile.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "build/cache.hpp"
+#include "build/compiler_options.hpp"
+#include "build/inputs.hpp"
+#include "build/libraries.hpp"
 #include "build/nvcc.hpp"
 #include "build/nvrtc.hpp"
 #include "cases/arch.hpp"
-#include "cases/sources.hpp"
+#include "sources/watch.hpp"
+#include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
 #include "support/process.hpp"
-#include "support/resources.hpp"
 
 namespace convcheck {
 namespace {
@@ -20,136 +25,18 @@ namespace {
 namespace fs = std::filesystem;
 using Arguments = std::vector<std::string>;
 
-bool is_compiled_resource(const Resource& file) {
-  return file.path.starts_with("oracle/") || file.path.starts_with("kernels/");
+// Each word ends in a NUL, which none holds.
+std::string recipe_text(const Arguments& words) {
+  std::string text;
+  for (const std::string& word : words) (text += word) += '\0';
+  return text + '\0';
 }
 
-const std::string& harness_hash() {
-  static const std::string hash = [] {
-    std::string all;
-    for (const Resource& file : resources()) {
-      if (is_compiled_resource(file)) (all += file.path) += file.content;
-    }
-    return content_hash(all);
-  }();
-  return hash;
-}
-
-// Compilers read files, so the embedded tree is laid out in the scratch folder.
-void unpack_resources(const fs::path& root) {
-  if (fs::exists(root)) return;
-  for (const Resource& file : resources()) {
-    replace_file(root / file.path, file.content, Durability::best_effort);
-  }
-}
-
-std::vector<fs::path> include_folders(const Code& code, const fs::path& root) {
-  std::vector<fs::path> folders;
-  for (const fs::path& folder : code.include_dirs) {
-    const bool embedded = folder.string().starts_with(embedded_root);
-    folders.push_back(embedded ? root / folder.lexically_relative(embedded_root) : folder);
-  }
-  folders.push_back(root / "oracle");
-  folders.push_back(root / "kernels");
-  return folders;
-}
-
-std::vector<fs::path> toolkit_folders(const Toolchain& toolchain) {
-  if (toolchain.cuda_include.empty()) return {};
-  return {toolchain.cuda_include, toolchain.cuda_include / "cccl"};
-}
-
-// All but file names. The user's flags come last, as written.
-Arguments compiler_options(const Code& code, const Target& target, const Toolchain& toolchain,
-                           const fs::path& root) {
-  Arguments options{"-w"};
-  const auto sets_standard = [](const std::string& flag) {
-    return flag.starts_with("-std") || flag.starts_with("--std");
-  };
-  if (std::none_of(code.flags.begin(), code.flags.end(), sets_standard))
-    options.emplace_back("-std=c++20");
-
-  if (target.artifact == Artifact::shared_object) {
-    options.emplace_back("-shared");
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2")) options.emplace_back("-DCONVCHECK_HAS_AVX2");
-#endif
-    for (const char* option : {"-O2", "-fPIC", "-fno-strict-aliasing", "-fvisibility=hidden"}) {
-      if (target.builder == Builder::nvcc) options.emplace_back("-Xcompiler");
-      options.emplace_back(option);
-    }
-  } else {
-    const std::string arch = arch_name(target.arch);
-    const bool ptx = target.artifact == Artifact::ptx;
-    options.push_back("-arch=" + (ptx ? "compute" + arch.substr(arch.find('_')) : arch));
-    options.emplace_back("-DCONVCHECK_FOR_GPU");
-    if (target.builder == Builder::nvcc) options.emplace_back(ptx ? "-ptx" : "-cubin");
-  }
-  // NVRTC's own cache would start the driver, and can swallow the log.
-  constexpr int first_release_with_cache = 1209;
-  if (target.builder == Builder::nvrtc && toolchain.toolkit_release >= first_release_with_cache) {
-    options.emplace_back("--no-cache");
-  }
-  for (const fs::path& folder : include_folders(code, root))
-    options.push_back("-I" + folder.string());
-  options.insert(options.end(), code.flags.begin(), code.flags.end());
-  // After the user's own -I flags, so that a library's copy of a CUDA header wins.
-  for (const fs::path& folder : toolkit_folders(toolchain)) {
-    if (target.builder != Builder::nvcc) options.push_back("-I" + folder.string());
-  }
-  return options;
-}
-
-// The prerequisites in a Makefile rule, as -MD writes it.
-std::vector<std::string> prerequisites(std::string_view rule) {
-  std::vector<std::string> names(1);
-  for (size_t i = rule.find(':') + 1; i < rule.size(); ++i) {
-    const char next = i + 1 < rule.size() ? rule[i + 1] : '\n';
-    if ((rule[i] == '\\' && (next == ' ' || next == '#')) || (rule[i] == '$' && next == '$')) {
-      names.back() += rule[++i];
-    } else if (rule[i] == ' ' || rule[i] == '\n' || (rule[i] == '\\' && next == '\n')) {
-      names.emplace_back();
-    } else {
-      names.back() += rule[i];
-    }
-  }
-  std::erase(names, "");
-  return names;
-}
-
-struct Compiled {
-  std::string artifact;
-  std::vector<fs::path> dependencies;
-};
-
-Compiled run_compiler(const fs::path& compiler, const std::string& source, const Arguments& options,
-                      const Target& target, const fs::path& scratch) {
-  const fs::path input = scratch / (target.builder == Builder::nvcc ? "module.cu" : "module.cpp");
-  const fs::path output = scratch / "module.out";
-  // nvcc's own -MD preprocesses a second time, which adds a quarter to a large header's build.
-  // Device code takes one pass, so the preprocessor of that pass can list the files.
-  const bool one_pass = target.artifact != Artifact::shared_object;
-  const fs::path rule = scratch / (one_pass ? "module.cpp1.d" : "module.d");
-  replace_file(input, source, Durability::best_effort);
-  fs::remove(output);
-  fs::remove(rule);
-  Arguments command =
-      one_pass ? Arguments{compiler,         input,    "-o",         output,
-                           "-Xcompiler=-MD", "--keep", "--keep-dir", scratch}
-               : Arguments{compiler, input, "-o", output, "-MD", "-MT", "module", "-MF", rule};
-  std::ranges::copy(
-      target.builder == Builder::nvcc ? shielded_from_shell(options, scratch) : options,
-      std::back_inserter(command));
-  const ProgramResult result = run_program(command);
-  if (!result.succeeded || !fs::exists(output)) throw BuildError(result.output);
-  Compiled compiled{read_file(output)};
-  for (const std::string& name : prerequisites(read_file(rule))) {
-    // nvcc also lists the labels of #line directives.
-    if (!name.starts_with(scratch.string()) && fs::is_regular_file(name)) {
-      compiled.dependencies.push_back(fs::absolute(name));
-    }
-  }
-  return compiled;
+ProgramResult run_here(const std::function<void()>& action) try {
+  action();
+  return {true};
+} catch (const BuildError& error) {
+  return {false, error.what()};
 }
 
 // The scratch folder's name changes with each run, and findings must not.
@@ -160,36 +47,152 @@ std::string without(std::string text, const std::string& part) {
 
 }  // namespace
 
-std::string compile(const std::string& source, const Code& code, const Target& target,
-                    const Toolchain& toolchain, const fs::path& scratch) {
-  // A scan also sees a new header that hides another, which a compiler's own list cannot.
-  // It is all there is for NVRTC, which lists nothing.
-  const bool by_nvrtc = target.builder == Builder::nvrtc;
-  const Sources sources =
-      scan_sources(code, by_nvrtc ? toolkit_folders(toolchain) : std::vector<fs::path>{});
-  std::string key = fmt::format(
-      "{}\n{}\n{}\n{}\n{}", harness_hash(), toolchain.identity, static_cast<int>(target.builder),
-      fmt::join(compiler_options(code, target, toolchain, embedded_root), "\n"), source);
-  for (const auto& [path, hash] : sources.hashes) key += '\n' + path.string() + hash;
-  if (auto cached = cache_lookup(key)) return *cached;
+Workshop::Workshop(const Toolchain& toolchain, const UsersFiles& users_files, fs::path scratch)
+    : toolchain_(toolchain),
+      users_files_(users_files),
+      scratch_(std::move(scratch)),
+      folder_(scratch_ / std::to_string(getpid())) {}
 
-  const fs::path root = scratch / "embedded";
-  unpack_resources(root);
-  // Paths in flags are relative to the case's file.
-  std::error_code only_embedded;
-  fs::current_path(include_folders(code, root).front(), only_embedded);
-  const Arguments options = compiler_options(code, target, toolchain, root);
-  try {
-    const Compiled compiled =
-        by_nvrtc ? Compiled{compile_with_nvrtc(toolchain.nvrtc, source, options,
-                                               target.artifact == Artifact::cubin)}
-                 : run_compiler(
-                       target.builder == Builder::nvcc ? toolchain.nvcc : toolchain.host_compiler,
-                       source, options, target, scratch);
-    if (!by_nvrtc || sources.complete) cache_store(key, compiled.artifact, compiled.dependencies);
-    return compiled.artifact;
-  } catch (const BuildError& error) {
-    throw BuildError(without(error.what(), scratch.string() + "/"));
+std::string Workshop::compile(const std::string& source, const Code& code, const Target& target) {
+  const Arguments libraries = link_arguments(code);
+  std::vector<std::string> objects;
+  Arguments recipe{"module", source, recipe_text(libraries),
+                   recipe_text(compiler_options(code, target, toolchain_, embedded_root))};
+  for (const std::string& file : code.sources)
+    recipe.push_back(content_hash(objects.emplace_back(compile_object(file, code, target))));
+  return cached(recipe_text(recipe), code, target.builder,
+                [&] { return module_action(source, code, target, objects, libraries); });
+}
+
+std::string Workshop::assemble(const std::string& ptx, const Code& code, Arch arch) {
+  Arguments options{"-cubin", "-arch=" + arch_name(arch)};
+  std::ranges::copy(code.flags, std::back_inserter(options));
+  const Arguments recipe{"cubin", ptx, working_folder(code, embedded_root), recipe_text(options)};
+  return cached(recipe_text(recipe), code, Builder::nvcc, [&] {
+    replace_file(folder_ / "kernel.ptx", ptx, Durability::best_effort);
+    return compiler_action(Builder::nvcc, {folder_ / "kernel.ptx"}, options);
+  });
+}
+
+std::string Workshop::read(const fs::path& path) try {
+  std::string content = read_file(path);
+  add_inputs(FileStates{{path, content_hash(content)}});
+  return content;
+} catch (const InputError& error) {
+  add_inputs(FileStates{{path, state_of(path)}});
+  throw BuildError(error.what());
+}
+
+std::optional<FileStates> Workshop::take_inputs() { return std::exchange(inputs_, FileStates{}); }
+
+std::string Workshop::compile_object(const std::string& file, const Code& code,
+                                     const Target& target) {
+  const auto options = [&](const fs::path& root) {
+    Arguments all = compiler_options(code, target, toolchain_, root, file);
+    if (target.builder == Builder::host)
+      all.insert(all.end(), {"-x", source_language(file) == Language::c ? "c" : "c++"});
+    all.push_back(fs::path(".") / file);
+    return all;
+  };
+  return cached(recipe_text({"object", recipe_text(options(embedded_root))}), code, target.builder,
+                [&] { return compiler_action(target.builder, {}, options(root())); });
+}
+
+Workshop::Action Workshop::module_action(const std::string& source, const Code& code,
+                                         const Target& target,
+                                         const std::vector<std::string>& objects,
+                                         const Arguments& libraries) const {
+  const Arguments options = compiler_options(code, target, toolchain_, root());
+  if (target.builder == Builder::nvrtc) {
+    return [=, this, &nvrtc = load_nvrtc(toolchain_.nvrtc)] {
+      const bool as_cubin = target.artifact == Artifact::cubin;
+      replace_file(output(), compile_with_nvrtc(nvrtc, source, folder_, options, as_cubin),
+                   Durability::best_effort);
+    };
+  }
+  const bool by_nvcc = target.builder == Builder::nvcc;
+  Arguments files{folder_ / (by_nvcc ? "module.cu" : "module.cpp")};
+  replace_file(files.front(), source, Durability::best_effort);
+  for (const std::string& object : objects) {
+    files.push_back(folder_ / fmt::format("source-{}.o", files.size()));
+    replace_file(files.back(), object, Durability::best_effort);
+  }
+  if (target.artifact == Artifact::shared_object) {
+    // Or the system's function would run in place of a linked one of the same name.
+    Arguments for_linker{"-Xlinker", "-Bsymbolic"};
+    // In a group, the order of archives does not matter. nvcc has one of its own.
+    if (!by_nvcc) for_linker.emplace_back("-Wl,--start-group");
+    std::ranges::copy(libraries, std::back_inserter(for_linker));
+    if (!by_nvcc) for_linker.emplace_back("-Wl,--end-group");
+    if (by_nvcc) for_linker = {past_nvcc_to_linker(for_linker, folder_)};
+    std::ranges::copy(for_linker, std::back_inserter(files));
+  }
+  return compiler_action(target.builder, files, options);
+}
+
+// `files` are convcheck's own words, and `options` may hold the user's.
+Workshop::Action Workshop::compiler_action(Builder builder, Arguments files,
+                                           const Arguments& options) const {
+  const bool by_nvcc = builder == Builder::nvcc;
+  Arguments command = std::move(files);
+  command.insert(command.begin(), by_nvcc ? toolchain_.nvcc : toolchain_.host_compiler);
+  command.insert(command.end(), {"-o", output()});
+  std::ranges::copy(by_nvcc ? shielded_from_shell(options, folder_) : options,
+                    std::back_inserter(command));
+  return [command] { become_program(command); };
+}
+
+// `recipe` is all that the result follows from, but for the compilers and what they read.
+std::string Workshop::cached(const std::string& recipe, const Code& code, Builder builder,
+                             const Preparation& prepare) {
+  // Only flags can ask for the processor's own instructions.
+  const std::string key =
+      recipe_text({harness_hash(), toolchain_.identity, std::to_string(static_cast<int>(builder)),
+                   code.flags.empty() ? "" : processor_identity(), recipe});
+  if (std::optional<CacheEntry> entry = cache_lookup(key)) {
+    add_inputs(entry->inputs);
+    return std::move(entry->artifact);
+  }
+  unpack_resources(root());
+  std::error_code removed;  // The compiler then names what it cannot find.
+  fs::current_path(working_folder(code, root()), removed);
+  fs::remove(output());
+  const auto [result, inputs] = perform(prepare(), code, builder);
+  add_inputs(inputs);
+  if (!result.succeeded || !fs::exists(output()))
+    throw BuildError(without(result.output, folder_.string() + "/"));
+  CacheEntry entry{read_file(output()), inputs.value_or(FileStates{})};
+  if (inputs) cache_store(key, entry);
+  return std::move(entry.artifact);
+}
+
+Workshop::Outcome Workshop::perform(const Action& action, const Code& code, Builder builder) const {
+  const long long start = time_now();
+  Outcome outcome;
+  // NVRTC is slow to start in a new process, so it stays in this one where a scan is exact.
+  if (builder == Builder::nvrtc) outcome.inputs = scanned_inputs(code, toolchain_);
+  if (outcome.inputs) {
+    outcome.result = run_here(action);
+  } else {
+    const fs::path journal = folder_ / "journal";
+    replace_file(journal, "", Durability::best_effort);
+    outcome.result = run_in_child([&] {
+      watch_this_process(journal, scratch_, Noting::at_end);
+      action();
+    });
+    outcome.inputs = watched_inputs(journal, output(), users_files_);
+    if (outcome.inputs) return outcome;
+    outcome.inputs = scanned_inputs(code, toolchain_);
+  }
+  if (outcome.inputs) mark_changes_since(start, *outcome.inputs);
+  return outcome;
+}
+
+void Workshop::add_inputs(const std::optional<FileStates>& inputs) {
+  if (!inputs) inputs_.reset();
+  if (!inputs || !inputs_) return;
+  for (const auto& [path, state] : *inputs) {
+    if (users_files_.has(path, state)) add_state(*inputs_, path, state);
   }
 }
 

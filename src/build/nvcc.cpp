@@ -15,7 +15,9 @@ constexpr std::string_view shell_syntax = "`$;&|<>()\n";
 constexpr std::string_view unsafe_in_quotes = "`$,'\"\\\n";
 
 bool is_for_preprocessor(std::string_view option) {
-  return option.starts_with("-I") || option.starts_with("-D") || option.starts_with("-U");
+  return option.starts_with("-I") || option.starts_with("-D") || option.starts_with("-U") ||
+         option.starts_with("-iquote") || option.starts_with("-idirafter") ||
+         option.starts_with("-specs=");
 }
 
 // As in "-Xptxas", "-O1".
@@ -41,7 +43,8 @@ std::vector<std::string> shielded_from_shell(const std::vector<std::string>& opt
     const std::string& option = options[i];
     if (is_for_preprocessor(option) && (i == 0 || !passes_next_on(options[i - 1]))) {
       lines << std::quoted(option) << '\n';
-      if (option.size() == 2 && i + 1 < options.size()) lines << std::quoted(options[++i]) << '\n';
+      const bool takes_next = option.size() == 2 || option == "-iquote" || option == "-idirafter";
+      if (takes_next && i + 1 < options.size()) lines << std::quoted(options[++i]) << '\n';
     } else if (const size_t at = option.find_first_of(shell_syntax); at != std::string::npos) {
       throw BuildError(fmt::format("the flag {} is refused: nvcc would let a shell act on its {}",
                                    option, option[at]));
@@ -51,6 +54,16 @@ std::vector<std::string> shielded_from_shell(const std::vector<std::string>& opt
   }
   replace_file(file, lines.str(), Durability::best_effort);
   return shielded;
+}
+
+std::string past_nvcc_to_linker(const std::vector<std::string>& options,
+                                const std::filesystem::path& scratch) {
+  // nvcc writes "-Xlinker @file", and the host compiler puts the file's words in place of its name.
+  const std::filesystem::path file = scratch / "linker-options";
+  std::ostringstream lines;
+  for (size_t i = 1; i < options.size(); ++i) lines << std::quoted(options[i]) << '\n';
+  replace_file(file, lines.str(), Durability::best_effort);
+  return fmt::format("-Xlinker=\"@{}\"", file.native());
 }
 
 }  // namespace convcheck

@@ -12,4 +12,8 @@ namespace convcheck {
 std::vector<std::string> shielded_from_shell(const std::vector<std::string>& options,
                                              const std::filesystem::path& scratch);
 
+// One option that gives these, which start with -Xlinker, whole to the host compiler as it links.
+std::string past_nvcc_to_linker(const std::vector<std::string>& options,
+                                const std::filesystem::path& scratch);
+
 }  // namespace convcheck

@@ -1,7 +1,6 @@
 #include "build/nvrtc.hpp"
 
 #include "build/compile.hpp"
-#include "support/library.hpp"
 
 namespace convcheck {
 namespace {
@@ -17,11 +16,17 @@ std::string fetch_output(const Library& nvrtc, void* program, const std::string&
 
 }  // namespace
 
-std::string compile_with_nvrtc(const std::filesystem::path& library, const std::string& source,
-                               const std::vector<std::string>& options, bool cubin) {
+const Library& load_nvrtc(const std::filesystem::path& library) {
   static const Library nvrtc(library);
+  return nvrtc;
+}
+
+std::string compile_with_nvrtc(const Library& nvrtc, const std::string& source,
+                               const std::filesystem::path& folder,
+                               const std::vector<std::string>& options, bool cubin) {
   void* program = nullptr;
-  nvrtc.call("nvrtcCreateProgram", &program, source.c_str(), "module.cu", 0, nullptr, nullptr);
+  nvrtc.call("nvrtcCreateProgram", &program, source.c_str(), (folder / "module.cu").c_str(), 0,
+             nullptr, nullptr);
   std::vector<const char*> texts;
   texts.reserve(options.size());
   for (const std::string& option : options) texts.push_back(option.c_str());

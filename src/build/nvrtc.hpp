@@ -4,10 +4,16 @@
 #include <string>
 #include <vector>
 
+#include "support/library.hpp"
+
 namespace convcheck {
 
-// PTX, or a cubin. Throws BuildError.
-std::string compile_with_nvrtc(const std::filesystem::path& library, const std::string& source,
+// Once for each process. Throws LibraryError.
+const Library& load_nvrtc(const std::filesystem::path& library);
+
+// PTX, or a cubin. The source counts as a file in `folder`. Throws BuildError.
+std::string compile_with_nvrtc(const Library& nvrtc, const std::string& source,
+                               const std::filesystem::path& folder,
                                const std::vector<std::string>& options, bool cubin);
 
 }  // namespace convcheck

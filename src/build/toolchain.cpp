@@ -1,10 +1,18 @@
 #include "build/toolchain.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include <algorithm>
+#include <fstream>
+#include <set>
 #include <sstream>
 
+#include "build/cache.hpp"
 #include "cases/arch.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
@@ -60,19 +68,49 @@ void ask_toolkit_version(Toolchain& found) {
   found.toolkit_release = parse_release(found.toolkit_version);
 }
 
+bool is_script(const fs::path& program) {
+  std::ifstream file(program);
+  return file.get() == '#' && file.get() == '!';
+}
+
+// A script that stands for the compiler may heed any variable.
+std::string whole_environment() {
+  std::set<std::string_view> settings;
+  for (char** setting = environ; *setting != nullptr; ++setting) settings.insert(*setting);
+  return fmt::to_string(fmt::join(settings, "\n"));
+}
+
+// Which files the compilers read is watched. This is what decides where they look.
 std::string identity_of(const Toolchain& found) {
   std::string identity = found.host_version + '\n' + found.toolkit_version;
-  for (const fs::path& program :
-       {found.host_compiler, found.nvcc, found.nvrtc, found.toolkit / "bin/ptxas",
-        found.toolkit / "nvvm/bin/cicc", find_program("gcc").value_or("")}) {
-    std::error_code absent;
-    identity += fmt::format("\n{} {} {}", program.string(), fs::file_size(program, absent),
-                            fs::last_write_time(program, absent).time_since_epoch().count());
-  }
-  for (const char* variable :
-       {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH",
-        "GCC_EXEC_PREFIX", "CCC_OVERRIDE_OPTIONS", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
-        "NVCC_CCBIN", "INCLUDES", "CUDAFE_FLAGS", "PTXAS_FLAGS", "SOURCE_DATE_EPOCH"}) {
+  std::vector<fs::path> programs{found.host_compiler, found.nvcc, found.nvrtc,
+                                 found.toolkit / "bin/ptxas", found.toolkit / "nvvm/bin/cicc"};
+  for (const char* name : {"gcc", "g++", "as", "ld"})
+    programs.push_back(find_program(name).value_or(""));
+  for (const fs::path& program : programs)
+    identity += fmt::format("\n{} {}", program.string(), rough_state(program));
+  if (is_script(found.host_compiler)) return identity + whole_environment();
+  for (const char* variable : {"CPATH",
+                               "CPLUS_INCLUDE_PATH",
+                               "C_INCLUDE_PATH",
+                               "LIBRARY_PATH",
+                               "COMPILER_PATH",
+                               "GCC_EXEC_PREFIX",
+                               "CCC_OVERRIDE_OPTIONS",
+                               "NVCC_PREPEND_FLAGS",
+                               "NVCC_APPEND_FLAGS",
+                               "NVCC_CCBIN",
+                               "INCLUDES",
+                               "SYSTEM_INCLUDES",
+                               "LIBRARIES",
+                               "CUDAFE_FLAGS",
+                               "OPENCC_FLAGS",
+                               "PTXAS_FLAGS",
+                               "NVLINK_FLAGS",
+                               "SOURCE_DATE_EPOCH",
+                               "LD_RUN_PATH",
+                               "LD_LIBRARY_PATH",
+                               "LD_PRELOAD"}) {
     identity += '\n' + environment_variable(variable);
   }
   return identity;
@@ -101,6 +139,28 @@ Toolchain find_toolchain(const fs::path& named_toolkit) {
   ask_toolkit_version(found);
   found.identity = identity_of(found);
   return found;
+}
+
+std::vector<std::string> installation_folders(const Toolchain& toolchain) {
+  std::vector<std::string> folders{toolchain.toolkit};
+  for (const fs::path& compiler : {toolchain.host_compiler, find_program("gcc").value_or("")}) {
+    std::error_code absent;
+    const fs::path prefix = fs::canonical(compiler, absent).parent_path().parent_path();
+    // A script that wraps the compiler may lie among the user's files.
+    for (const char* sign : {"lib/gcc", "lib64/gcc", "lib/clang"}) {
+      if (!prefix.empty() && fs::exists(prefix / sign, absent)) folders.push_back(prefix);
+    }
+  }
+  return folders;
+}
+
+std::string processor_identity() {
+  unsigned model = 0;
+#ifdef __x86_64__
+  unsigned unused = 0;
+  __get_cpuid(1, &model, &unused, &unused, &unused);
+#endif
+  return fmt::format("{} {} {}", model, getauxval(AT_HWCAP), getauxval(AT_HWCAP2));
 }
 
 bool compiles_for(const Toolchain& toolchain, Arch arch) {

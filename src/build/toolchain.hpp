@@ -29,6 +29,12 @@ struct Toolchain {
 // /usr/local/cuda.
 Toolchain find_toolchain(const std::filesystem::path& named_toolkit);
 
+// Where the toolkit and the compilers keep their own headers and libraries.
+std::vector<std::string> installation_folders(const Toolchain& toolchain);
+
+// Differs between processors for which -march=native means something else.
+std::string processor_identity();
+
 bool compiles_for(const Toolchain& toolchain, Arch arch);
 
 }  // namespace convcheck

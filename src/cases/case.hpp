@@ -18,6 +18,10 @@ namespace convcheck {
 // The folder that stands for the repository's root in a built-in case's paths.
 inline constexpr std::string_view embedded_root = "/convcheck-embedded";
 
+inline bool is_embedded(const std::filesystem::path& path) {
+  return path.native().starts_with(embedded_root);
+}
+
 // A compile target: {90, 0} is sm_90, {100, 'a'} sm_100a, {120, 'f'} the sm_120f family.
 struct Arch {
   int capability = 0;
@@ -42,10 +46,20 @@ struct Code {
   std::vector<std::filesystem::path> include_dirs;  // Absolute; the case file's folder is first.
   std::string preamble;
   std::vector<std::string> flags;
+  std::vector<std::string> sources;  // As written, as is `link`.
+  std::vector<std::string> link;
   Compiler compiler = Compiler::automatic;
   bool needs_toolkit = false;  // It includes a CUDA header, on `cpu` too.
   int min_toolkit = 0;         // As parse_release gives it.
 };
+
+enum class Language { c, cpp, cuda };
+
+// Of a file in `sources`, by its extension.
+std::optional<Language> source_language(const std::filesystem::path& file);
+
+// Whether an entry of `link` is a name, such as "m" for libm, and not a path.
+bool is_library_name(const std::string& entry);
 
 // The element of `src` or `dst`, given `src_type` or `dst_type`.
 inline std::string element_type(const std::string& stated) {
@@ -66,6 +80,11 @@ struct Subject {
 
 inline bool takes_arrays(const Subject& subject) {
   return subject.kind == SubjectKind::kernel || subject.kind == SubjectKind::python;
+}
+
+// Otherwise convcheck supplies it.
+inline bool has_own_code(const Subject& subject) {
+  return subject.kind == SubjectKind::body || takes_arrays(subject);
 }
 
 struct KnownFailure {
@@ -91,7 +110,9 @@ struct Witness {
 struct Case {
   std::string id;
   std::string note;
-  std::string file;  // As the user named it; a built-in file's path in the repository.
+  std::string file;              // As the user named it; a built-in file's path in the repository.
+  std::filesystem::path folder;  // The file's, absolute.
+  std::string file_hash;         // Of the file as it was read; empty for a built-in one.
   int line = 0;
   bool built_in = false;
   Contract contract;

@@ -238,7 +238,9 @@ void add_means(ObjectText& object, const Case& subject_case, Reader reader) {
           .add_array("include", code.include, json_string)
           .add_array("include_dirs", subject.stated_include_dirs, json_string)
           .add_string("preamble", code.preamble)
-          .add_array("flags", code.flags, json_string);
+          .add_array("flags", code.flags, json_string)
+          .add_array("sources", code.sources, json_string)
+          .add_array("link", code.link, json_string);
       if (code.compiler != Compiler::automatic) {
         keys.add_string("compiler", compiler_words.at(static_cast<size_t>(code.compiler)));
       }

@@ -3,37 +3,11 @@
 #include <algorithm>
 
 #include "cases/case_json.hpp"
-#include "cases/sources.hpp"
 #include "support/hash.hpp"
 #include "text/block_names.hpp"
 #include "text/names.hpp"
 
 namespace convcheck {
-namespace {
-
-bool lies_under(const std::filesystem::path& path, const std::filesystem::path& folder) {
-  const std::filesystem::path way = path.lexically_relative(folder.lexically_normal());
-  return !way.empty() && *way.begin() != "..";
-}
-
-// The path from the case's folder. A file that the case finds by an absolute path does not move
-// with the checkout, so it keeps that path.
-std::string source_name(const std::filesystem::path& path, const Subject& subject) {
-  const Code& code = subject.code;
-  const std::filesystem::path& home = code.include_dirs.front();
-  const auto leads_there = [&](const std::string& stated) {
-    const size_t slash = stated.find('/');
-    const bool is_absolute = slash == 0 || (stated.starts_with('-') && slash != std::string::npos &&
-                                            (slash == 2 || stated[slash - 1] == '='));
-    return is_absolute && lies_under(path, stated.substr(slash));
-  };
-  const bool is_fixed = std::ranges::any_of(subject.stated_include_dirs, leads_there) ||
-                        std::ranges::any_of(code.include, leads_there) ||
-                        std::ranges::any_of(code.flags, leads_there);
-  return is_fixed && !lies_under(path, home) ? path : path.lexically_relative(home);
-}
-
-}  // namespace
 
 std::string_view saturation_remark(const Format& from, const Step& step) {
   if (step.saturation != Saturation::none) return saturation_name(step.saturation);
@@ -98,11 +72,6 @@ CaseEntry describe(const Case& subject_case) {
   entry.digest = short_hash(meaning);
   if (!subject_case.known_failures.empty()) {
     entry.known_failures = short_hash(known_failures_json(subject_case));
-  }
-  if (subject_case.subject.kind == SubjectKind::body || takes_arrays(subject_case.subject)) {
-    for (const auto& [path, hash] : scan_sources(subject_case.subject.code).hashes) {
-      entry.sources[source_name(path, subject_case.subject)] = hash;
-    }
   }
   return entry;
 }

@@ -9,6 +9,7 @@
 #include "cases/case_files.hpp"
 #include "cases/expand.hpp"
 #include "cases/read_case.hpp"
+#include "support/hash.hpp"
 #include "support/resources.hpp"
 
 namespace convcheck {
@@ -42,7 +43,11 @@ class Loader {
     const JsonDocument document(path);
     const fs::path folder = fs::canonical(fs::absolute(path).parent_path());
     // A file that is named twice, by itself and through its folder, counts once.
-    if (files_.insert(folder / fs::path(path).filename()).second) add(document, folder);
+    if (!files_.insert(folder / fs::path(path).filename()).second) return;
+    const size_t first = cases_.size();
+    add(document, folder);
+    const std::string hash = content_hash(document.text());
+    for (size_t i = first; i < cases_.size(); ++i) cases_[i].file_hash = hash;
   }
 
   std::vector<Case> take() { return std::move(cases_); }

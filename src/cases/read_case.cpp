@@ -141,6 +141,7 @@ Case read_case(const JsonValue& entry, const std::filesystem::path& folder) {
   Case result;
   result.id = read_id(entry.at("id", "give each case a unique name"));
   result.file = entry.document->name();
+  result.folder = folder;
   result.line = entry.line();
   if (const JsonValue* note = entry.find("note")) result.note = note->string();
 
@@ -157,6 +158,7 @@ Case read_case(const JsonValue& entry, const std::filesystem::path& folder) {
     if (takes_arrays(result.subject)) read_arrays(entry, result);
   }
   result.on = read_devices(entry.find("on"), result.subject);
+  if (const JsonValue* subject = entry.find("subject")) check_linked_code(*subject, result.on);
   result.arch = read_architectures(entry.find("arch"), form);
   if (const JsonValue* release = entry.find("min_toolkit")) {
     result.subject.code.min_toolkit = read_release(*release);

@@ -46,6 +46,8 @@ Subject read_subject(const JsonValue& subject, const std::filesystem::path& fold
                      std::optional<PtxForm>& form);
 // False where the two name different kinds, so that one cannot be the other's defaults.
 bool same_subject_kind(const JsonValue& subject, const JsonValue& defaults);
+// Refuses `sources` and `link` that these devices would ignore, or could not build as they stand.
+void check_linked_code(const JsonValue& subject, const std::vector<DeviceKind>& on);
 Arch read_arch(const JsonValue& name);
 
 // read_array_subject.cpp: what a `kernel` or `python` subject is, and later what needs the

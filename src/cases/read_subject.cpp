@@ -12,8 +12,9 @@ namespace {
 constexpr auto subject_kind_keys =
     std::to_array<std::string_view>({"ptx", "body", "kernel", "python"});
 // These belong to `body`.
-constexpr auto code_keys = std::to_array<std::string_view>(
-    {"include", "include_dirs", "preamble", "flags", "compiler", "src_type", "dst_type"});
+constexpr auto code_keys =
+    std::to_array<std::string_view>({"include", "include_dirs", "preamble", "flags", "compiler",
+                                     "src_type", "dst_type", "sources", "link"});
 
 constexpr auto kernel_keys = std::to_array<std::string_view>(
     {"kernel", "source", "args", "grid", "block", "shared_bytes", "include_dirs", "flags", "emits",
@@ -86,6 +87,26 @@ std::string read_header_name(const JsonValue& value) {
   return name;
 }
 
+std::string read_source_name(const JsonValue& value) {
+  const std::string& name = read_code_text(value);
+  if (!source_language(name) || name.find_first_of("\"\r\n") != std::string::npos) {
+    value.fail(
+        in_quotes(name) + " is not a C, C++ or CUDA file",
+        R"(name a .c, .cc, .cpp, .cxx or .cu file; headers go in "include", and objects and libraries in "link")");
+  }
+  return name;
+}
+
+std::string read_library(const JsonValue& value) {
+  const std::string& name = read_code_text(value);
+  if (name.empty() || name.starts_with('-')) {
+    value.fail(
+        in_quotes(name) + " is not a library",
+        R"(give a path, such as "build/libcast.a", or a name, such as "cast"; options go in "flags")");
+  }
+  return name;
+}
+
 void read_code(const JsonValue& subject, const std::filesystem::path& folder, Subject& into) {
   Code& code = into.code;
   code.body = read_lines(subject, "body");
@@ -100,6 +121,10 @@ void read_code(const JsonValue& subject, const std::filesystem::path& folder, Su
     const std::string& name = code.include.emplace_back(read_header_name(header));
     if (name.starts_with("cuda_") && name.ends_with(".h")) code.needs_toolkit = true;
   }
+  for (const JsonValue& file : listed(subject, "sources"))
+    code.sources.push_back(read_source_name(file));
+  for (const JsonValue& library : listed(subject, "link"))
+    code.link.push_back(read_library(library));
   into.stated_include_dirs = read_strings(subject, "include_dirs");
   code.include_dirs.push_back(folder);
   for (const std::string& dir : into.stated_include_dirs) code.include_dirs.push_back(folder / dir);
@@ -197,6 +222,23 @@ Subject read_subject(const JsonValue& subject, const std::filesystem::path& fold
         R"(give it "body", "ptx", "kernel" or "python", or remove it to check the toolkit's own routine)");
   }
   return result;
+}
+
+void check_linked_code(const JsonValue& subject, const std::vector<DeviceKind>& on) {
+  const bool on_cpu = std::ranges::count(on, DeviceKind::cpu) != 0;
+  const bool on_gpu = std::ranges::count(on, DeviceKind::cuda) != 0;
+  constexpr std::string_view help = R"(add "on": ["cpu"], or put device code in a .cu file)";
+  int cuda_files = 0;
+  for (const JsonValue& file : listed(subject, "sources")) {
+    if (source_language(file.text) != Language::cuda) {
+      if (!on_cpu) file.fail("this file is host code, and the case runs only on cuda", help);
+    } else if (on_gpu && ++cuda_files > 1) {
+      file.fail("on cuda, a subject has one .cu file at most, since device code is not linked",
+                "list one file that includes the others");
+    }
+  }
+  if (!on_cpu && !listed(subject, "link").empty())
+    subject.at("link").fail("libraries are host code, and the case runs only on cuda", help);
 }
 
 Arch read_arch(const JsonValue& name) {

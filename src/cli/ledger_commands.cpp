@@ -75,7 +75,10 @@ GateOptions gate_options(const GateArguments& arguments) {
     require_fit_baseline(*options.baseline, options.policy,
                          fmt::to_string(fmt::join(arguments.baselines, ", ")));
   }
-  if (!arguments.cases.empty()) options.cases = record_cases(load_cases(arguments.cases));
+  if (!arguments.cases.empty()) {
+    PresentCases& present = options.cases.emplace(PresentCases{load_cases(arguments.cases)});
+    present.entries = record_cases(present.cases);
+  }
   if (!arguments.commit.empty()) options.commit = arguments.commit;
   if (!arguments.ci_run.empty()) options.ci_run = arguments.ci_run;
   return options;
@@ -153,7 +156,8 @@ void add_gate_command(CLI::App& app, ExitCode& exit_code) {
             "Red if what it verified is lost or weakened; repeatable");
   add_check("--cases", arguments->cases, "PATH",
             "Red unless the ledgers were made from these cases and sources; repeatable");
-  add_check("--commit", arguments->commit, "SHA", "Red unless every ledger is from this commit");
+  add_check("--commit", arguments->commit, "SHA",
+            "Red unless every ledger is from this commit, with its files as committed");
   add_check("--ci-run", arguments->ci_run, "ID",
             "Red unless every ledger is from this GitHub run or GitLab pipeline");
   add_output_options(gate, *arguments, {"text", "markdown"});

@@ -88,7 +88,7 @@ void add_run(CLI::App& app, ExitCode& exit_code) {
       ->type_name("FILE");
   add_checking_options(run, options);
   add_word_option(run, "--inputs", options.asked.inputs,
-                  "auto is exhaustive on a GPU, and quick on the CPU");
+                  "auto is exhaustive, but quick for built-in cases and Python on the CPU");
   run.add_option("--shard", arguments->shard, "Only part K of N, with K from 1")->type_name("K/N");
   run.add_option("--runner", options.runner,
                  "This machine's name in the ledger (default: its GPU models, else cpu)")

@@ -7,6 +7,7 @@
 
 #include "build/cache.hpp"
 #include "build/compile.hpp"
+#include "build/driver_identity.hpp"
 #include "device/cuda_driver.hpp"
 #include "device/memory.hpp"
 
@@ -191,10 +192,11 @@ std::string link_ptx(const std::string& ptx) {
 
 std::string compile_in_driver(const std::string& ptx, const DeviceEntry& gpu) {
   if (gpu.driver.empty()) return link_ptx(ptx);  // An upgrade could not be told from the key.
-  const std::string key = gpu.driver + '\n' + gpu.architecture + '\n' + ptx;
-  if (auto cached = cache_lookup(key)) return *cached;
+  const std::string key =
+      driver_compiler_identity() + gpu.driver + '\n' + gpu.architecture + '\n' + ptx;
+  if (auto cached = cache_lookup(key)) return cached->artifact;
   std::string cubin = link_ptx(ptx);
-  cache_store(key, cubin);
+  cache_store(key, {cubin});
   return cubin;
 }
 

@@ -147,16 +147,26 @@ void move_subject(Case& moved, const fs::path& folder) {
   };
   for (std::string& stated : subject.stated_include_dirs) stated = from_folder(stated);
   if (takes_arrays(subject)) subject.array.file = from_folder(subject.array.file);
-  const bool may_include =
-      !code.include.empty() || (code.preamble + code.body).find("include") != std::string::npos;
+  const bool may_include = !code.include.empty() || !code.sources.empty() ||
+                           (code.preamble + code.body).find("include") != std::string::npos;
   if (subject.kind == SubjectKind::body && may_include) {
     subject.stated_include_dirs.insert(subject.stated_include_dirs.begin(), way_home);
   }
   for (std::string& flag : code.flags) {
     const bool is_joined = flag.starts_with("-I") || flag.starts_with("-L");
-    const size_t start = is_joined ? 2 : flag.starts_with("-D") ? flag.size() : flag.find('=') + 1;
+    const size_t start = is_joined                ? 2
+                         : flag.starts_with('@')  ? 1
+                         : flag.starts_with("-D") ? flag.size()
+                                                  : flag.find('=') + 1;
     const std::string path = flag.substr(start);
     if (!path.empty() && fs::exists(home / path)) flag = flag.substr(0, start) + from_folder(path);
+  }
+  for (std::string& file : code.sources) file = from_folder(file);
+  // A name is looked for in the case's folder.
+  if (std::ranges::any_of(code.link, is_library_name))
+    code.flags.push_back("-L" + way_home.string());
+  for (std::string& library : code.link) {
+    if (!is_library_name(library)) library = from_folder(library);
   }
 }
 

@@ -22,8 +22,7 @@ void check_baseline(const Ledger& ledger, const Ledger& baseline, const Policy& 
                     GateDecision& decision);
 
 // The ledger was made from these cases and sources.
-void check_freshness(const Ledger& ledger, const std::vector<CaseEntry>& cases,
-                     GateDecision& decision);
+void check_freshness(const Ledger& ledger, const PresentCases& present, GateDecision& decision);
 
 // "runner h100, shard 2/4"
 std::string part_name(const LedgerPart& part);

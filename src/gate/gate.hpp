@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cases/case.hpp"
 #include "gate/policy.hpp"
 #include "ledger/ledger.hpp"
 #include "report/listing.hpp"
@@ -12,10 +13,16 @@
 
 namespace convcheck {
 
+// As they are in the checkout now.
+struct PresentCases {
+  std::vector<Case> cases;
+  std::vector<CaseEntry> entries;  // One for each.
+};
+
 struct GateOptions {
   Policy policy;
-  std::optional<Ledger> baseline;               // Merged.
-  std::optional<std::vector<CaseEntry>> cases;  // As they are in the checkout now.
+  std::optional<Ledger> baseline;  // Merged.
+  std::optional<PresentCases> cases;
   std::optional<std::string> commit;
   std::optional<std::string> ci_run;
 };

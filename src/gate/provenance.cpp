@@ -43,6 +43,22 @@ void check_expected(const Ledger& ledger, GateDecision& decision, std::string_vi
               });
 }
 
+void check_files_were_committed(const Ledger& ledger, GateDecision& decision) {
+  Listing uncommitted{"Cases whose files differed from the commit"};
+  for (const CaseEntry& entry : ledger.cases) {
+    const std::vector<std::string>& files = entry.uncommitted;
+    if (!files.empty())
+      uncommitted.items.push_back({entry.id, first_few({files.begin(), files.end()}, 3), &entry});
+  }
+  decision.add(ExitCode::not_verified, std::move(uncommitted));
+  Listing trusted{"Runs that could not compare their files with the commit"};
+  for (const LedgerPart& part : ledger.parts) {
+    if (!part.commit_compared)
+      trusted.items.push_back({part_name(part), "--cases compares them with this checkout"});
+  }
+  decision.add(ExitCode::ok, std::move(trusted));
+}
+
 // Shards make a whole only if they split the same work.
 auto split_key(const LedgerPart& part) {
   const Request& asked = part.asked;
@@ -112,6 +128,7 @@ void check_provenance(const Ledger& ledger, const GateOptions& options, GateDeci
   check_agreement(ledger, decision, "Ledgers from different versions of convcheck",
                   &LedgerPart::tool);
   check_expected(ledger, decision, "commit", &LedgerPart::commit, options.commit);
+  if (options.commit) check_files_were_committed(ledger, decision);
   check_expected(ledger, decision, "CI run", &LedgerPart::ci_run, options.ci_run);
 }
 

@@ -58,6 +58,7 @@ void keep_unreached_rows(const Ledger& earlier, Ledger& ledger) {
   for (const CaseEntry& entry : earlier.cases) {
     if (!loaded.contains(entry.id)) ledger.cases.push_back(entry);
   }
+  ledger.absent.insert(ledger.absent.end(), earlier.absent.begin(), earlier.absent.end());
   for (const Row& row : earlier.results) {
     const bool is_same_device = device_of(earlier, row).model == device_of(ledger, row).model;
     if (is_same_device && !reached.contains({row.case_id, row.device}))

@@ -7,6 +7,7 @@
 #include "ledger/devices.hpp"
 #include "ledger/order.hpp"
 #include "ledger/schema.hpp"
+#include "ledger/sources.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 
@@ -43,6 +44,10 @@ void check_references(const Ledger& ledger) {
       throw ShapeError(fmt::format("duplicate case {:?}", entry->id));
     }
     previous = entry;
+    for (const std::string& id : entry->absent) {
+      if (find_absent_list(ledger, id) == nullptr)
+        throw ShapeError(fmt::format("the list {:?} is not among \"absent\"", id));
+    }
     for (size_t i = 0; i < rows.size(); ++i) {
       check_device_known(ledger, rows[i].device);
       if (i > 0 && rows[i].device == rows[i - 1].device) {

@@ -37,11 +37,23 @@ struct CaseEntry {
   std::vector<DeviceKind> on;
   std::string digest;   // Of all that it means: demands, witnesses and subject.
   std::string demands;  // Of formats, modes, layout, NaN rule, domain, emits and forbids alone.
-  std::vector<std::string> witnesses;          // A short hash of each, sorted.
-  std::string known_failures;                  // A digest of them; empty if it declares none.
-  std::optional<Terms> terms;                  // None in a ledger from convcheck 0.1.0.
-  std::map<std::string, std::string> sources;  // Content hashes, by path from the case's file.
-  bool conflicting = false;                    // Merged runs define it differently.
+  std::vector<std::string> witnesses;  // A short hash of each, sorted.
+  std::string known_failures;          // A digest of them; empty if it declares none.
+  std::optional<Terms> terms;          // None in a ledger from convcheck 0.1.0.
+  // Of the user's files, by path from the case's file. A case with no row has none.
+  std::map<std::string, std::string> sources;  // The hash of each that its subject read.
+  std::vector<std::string> absent;             // Ids of the lists of those that it did not find.
+  std::vector<std::string> unsteady;           // Those that changed during the run.
+  std::vector<std::string> uncommitted;        // Those that differed from the commit.
+  bool scanned = false;      // It was not watched, so `sources` follows from its text.
+  std::string routine;       // A digest of its code, where convcheck supplies that.
+  bool conflicting = false;  // Merged runs define it differently.
+};
+
+// Paths where a subject looked for a file and found none. They are many, so cases share them.
+struct AbsentList {
+  std::string id;
+  std::vector<std::string> paths;  // Sorted.
 };
 
 struct Finding {
@@ -155,6 +167,7 @@ struct LedgerPart {
   std::string plan;                  // A digest of the cases that it loaded.
   std::vector<std::string> devices;  // Ids in the merged ledger.
   std::uint64_t missing_rows = 0;    // Rows that it set out to make and does not hold.
+  bool commit_compared = false;
 };
 
 // One `convcheck run`, or several merged.
@@ -170,6 +183,8 @@ struct Ledger {
   std::vector<Row> results;
   std::string ci_run;             // From ci_run_id().
   std::vector<LedgerPart> parts;  // Set by `merge`.
+  std::vector<AbsentList> absent;
+  bool commit_compared = false;  // Git was there to say which files were uncommitted.
 };
 
 }  // namespace convcheck

@@ -14,6 +14,7 @@
 #include "ledger/io.hpp"
 #include "ledger/order.hpp"
 #include "ledger/shard.hpp"
+#include "ledger/sources.hpp"
 #include "ledger/verdict.hpp"
 #include "support/hash.hpp"
 
@@ -65,7 +66,8 @@ void record_parts(Ledger& ledger) {
                   .shard = ledger.shard,
                   .asked = ledger.asked,
                   .plan = plan_digest(ledger.cases),
-                  .missing_rows = ledger.complete ? count_missing_rows(ledger) : 0};
+                  .missing_rows = ledger.complete ? count_missing_rows(ledger) : 0,
+                  .commit_compared = ledger.commit_compared};
   for (DeviceEntry& device : ledger.devices) {
     device.runner = ledger.runner;
     if (device.kind == DeviceKind::cuda) device.load = ledger.asked.load;
@@ -127,9 +129,10 @@ std::vector<DeviceEntry> unify_devices(std::vector<Ledger>& ledgers) {
 
 void absorb_case(CaseEntry& kept, const CaseEntry& other) {
   const auto meaning = [](const CaseEntry& entry) {
-    return std::tie(entry.digest, entry.known_failures, entry.sources, entry.on);
+    return std::tie(entry.digest, entry.known_failures, entry.on);
   };
   kept.conflicting = kept.conflicting || other.conflicting || meaning(kept) != meaning(other);
+  join_sources(kept, other);
   if (!kept.terms) kept.terms = other.terms;
   if (other.terms && kept.terms != other.terms) kept.conflicting = true;
 }
@@ -195,6 +198,7 @@ Ledger merge_ledgers(std::vector<Ledger> ledgers) {
   merged.parts = concatenated(ledgers, &Ledger::parts);
   merged.cases = concatenated(ledgers, &Ledger::cases);
   merged.results = concatenated(ledgers, &Ledger::results);
+  merged.absent = concatenated(ledgers, &Ledger::absent);
   put_in_order(merged);
   fold_repeats(
       merged.cases, [](const CaseEntry& a, const CaseEntry& b) { return a.id == b.id; },
@@ -203,6 +207,7 @@ Ledger merge_ledgers(std::vector<Ledger> ledgers) {
       merged.results,
       [](const Row& a, const Row& b) { return a.device == b.device && a.case_id == b.case_id; },
       absorb_row);
+  mark_conflicting_sources(merged);
 
   std::vector<LedgerPart>& parts = merged.parts;
   std::ranges::stable_sort(parts, {}, [](const LedgerPart& part) {
@@ -211,6 +216,7 @@ Ledger merge_ledgers(std::vector<Ledger> ledgers) {
   merged.complete = common_value(parts, &LedgerPart::complete);
   merged.tool = common_value(parts, &LedgerPart::tool);
   merged.commit = common_value(parts, &LedgerPart::commit);
+  merged.commit_compared = common_value(parts, &LedgerPart::commit_compared);
   merged.ci_run = common_value(parts, &LedgerPart::ci_run);
   merged.runner = common_value(parts, &LedgerPart::runner);
   merged.asked = common_value(parts, &LedgerPart::asked);

@@ -35,6 +35,10 @@ bool is_in_order(const Ledger& ledger) {
 void put_in_order(Ledger& ledger) {
   sort_large(ledger.cases, case_before);
   sort_large(ledger.results, row_before);
+  std::vector<AbsentList>& lists = ledger.absent;
+  std::ranges::stable_sort(lists, {}, &AbsentList::id);
+  const auto same_id = [](const AbsentList& a, const AbsentList& b) { return a.id == b.id; };
+  lists.erase(std::unique(lists.begin(), lists.end(), same_id), lists.end());
 }
 
 std::vector<CaseRows> rows_by_case(const Ledger& ledger) {

@@ -303,7 +303,21 @@ std::span<const JsonField> fields_of<CaseEntry>() {
       field<&CaseEntry::known_failures>("known_failures"),
       field<&CaseEntry::terms, TermsCodec>("terms"),
       field<&CaseEntry::sources>("sources"),
+      field<&CaseEntry::absent>("absent"),
+      field<&CaseEntry::unsteady>("unsteady"),
+      field<&CaseEntry::uncommitted>("uncommitted"),
+      field<&CaseEntry::scanned>("scanned"),
+      field<&CaseEntry::routine>("routine"),
       field<&CaseEntry::conflicting>("conflicting"),
+  };
+  return fields;
+}
+
+template <>
+std::span<const JsonField> fields_of<AbsentList>() {
+  static const std::array fields{
+      field<&AbsentList::id>("id", required),
+      field<&AbsentList::paths>("paths", required),
   };
   return fields;
 }
@@ -443,6 +457,7 @@ std::span<const JsonField> fields_of<LedgerPart>() {
       field<&LedgerPart::complete>("complete", required),
       field<&LedgerPart::tool>("tool"),
       field<&LedgerPart::commit>("commit"),
+      field<&LedgerPart::commit_compared>("commit_compared"),
       field<&LedgerPart::ci_run>("ci_run"),
       field<&LedgerPart::asked>("asked", required),
       field<&LedgerPart::plan>("plan", required),
@@ -459,6 +474,7 @@ std::span<const JsonField> fields_of<Ledger>() {
       field<&Ledger::complete>("complete", required),
       field<&Ledger::tool>("tool", written),
       field<&Ledger::commit>("commit", written),
+      field<&Ledger::commit_compared>("commit_compared"),
       field<&Ledger::ci_run>("ci_run"),
       field<&Ledger::runner>("runner", written),
       field<&Ledger::shard>("shard", required),
@@ -466,6 +482,7 @@ std::span<const JsonField> fields_of<Ledger>() {
       field<&Ledger::parts, LinesCodec<LedgerPart>>("parts"),
       field<&Ledger::devices, LinesCodec<DeviceEntry>>("devices", required),
       field<&Ledger::cases, LinesCodec<CaseEntry>>("cases", required),
+      field<&Ledger::absent, LinesCodec<AbsentList>>("absent"),
       field<&Ledger::results, LinesCodec<Row>>("results", required),
   };
   return fields;

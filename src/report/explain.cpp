@@ -120,6 +120,7 @@ std::string coverage_text(const Row& row) {
 }
 
 std::string changed_sources(const CaseEntry& before, const CaseEntry& after) {
+  if (before.sources.empty() || after.sources.empty()) return {};  // One of them did not run.
   std::vector<std::string_view> paths;
   for (const auto& [path, hash] : before.sources) {
     const auto now = after.sources.find(path);

@@ -12,12 +12,14 @@ enum class Tag {
   build,
   run,  // From the job at `position` on; `text` is the artifact's path.
   // From a worker.
-  gpu,            // `text` describes one.
-  surveyed,       // There are no more; `text` says why, if there was none.
-  ready,          // It can take work.
-  pattern_fault,  // Of the job at `position`.
-  built,          // `text` is the artifact's path.
-  build_failed,   // `text` is the compiler's message.
+  gpu,             // `text` describes one.
+  surveyed,        // There are no more; `text` says why, if there was none.
+  ready,           // It can take work.
+  pattern_fault,   // Of the job at `position`.
+  inputs,          // `text` has the states of the files that went into the build of `jobs`.
+  unknown_inputs,  // Those could not be watched.
+  built,           // `text` is the artifact's path.
+  build_failed,    // `text` is the compiler's message.
   loaded,
   partial_row,  // The next job's row so far, whose findings stand if the worker is lost.
   verdict,      // The next job's row before its diagnosis, which stands if that is lost.

@@ -34,6 +34,28 @@ std::string missing_from_toolkit(std::string_view part, const Toolchain& toolcha
                      part, toolchain.toolkit.string());
 }
 
+// Code that names no file is compiled without its folders, so cases of many files can share a
+// module, and none depends on what lies beside another.
+bool names_a_file(const Code& code) {
+  const std::string text = code.preamble + code.body;
+  return !code.include.empty() || !code.flags.empty() || !code.sources.empty() ||
+         !code.link.empty() ||
+         std::ranges::any_of(
+             std::array{"include", "import", "embed", "incbin"},
+             [&](const char* word) { return text.find(word) != std::string::npos; });
+}
+
+// Device code is not linked, so the .cu file comes first in the module, where no other header can
+// alter it. The other files are host code.
+void include_device_source(Code& code) {
+  for (const std::string& file : code.sources) {
+    if (source_language(file) == Language::cuda)
+      code.include.insert(code.include.begin(), code.include_dirs.front() / file);
+  }
+  code.sources.clear();
+  code.link.clear();
+}
+
 // Returns the architectures that the subject needs, or nothing if there is no subject.
 std::optional<std::vector<Arch>> choose_subject(Job& job, DeviceKind kind,
                                                 const Toolchain& toolchain) {
@@ -46,6 +68,8 @@ std::optional<std::vector<Arch>> choose_subject(Job& job, DeviceKind kind,
   }
   if (subject.kind != SubjectKind::stock) {
     job.code = subject.code;
+    if (kind == DeviceKind::cuda) include_device_source(job.code);
+    if (!names_a_file(job.code)) job.code.include_dirs.clear();
     job.row.subject = subject.kind == SubjectKind::ptx ? subject.ptx : "body";
     return subject_case.arch;
   }
@@ -76,9 +100,11 @@ void aim_at_cpu(Job& job, const Toolchain& toolchain) {
   const Code& code = job.code;
   const std::vector<DeviceKind>& on = job.subject_case->on;
   // Headers and flags that also serve on a GPU were written for nvcc.
-  const bool written_for_nvcc = code.compiler == Compiler::automatic && is_users_body(job) &&
-                                !(code.include.empty() && code.flags.empty()) &&
-                                std::find(on.begin(), on.end(), DeviceKind::cuda) != on.end();
+  const bool serves_a_gpu = !(code.include.empty() && code.flags.empty()) &&
+                            std::find(on.begin(), on.end(), DeviceKind::cuda) != on.end();
+  const bool written_for_nvcc =
+      code.compiler == Compiler::automatic && is_users_body(job) &&
+      (serves_a_gpu || std::ranges::count(code.sources, Language::cuda, source_language) != 0);
   const bool has_nvcc = !toolchain.nvcc.empty();
   if (toolchain.host_compiler.empty()) {
     return hold_back(job, Reason::no_compiler,
@@ -205,7 +231,7 @@ bool keeps_to_itself(const std::string& body) {
     if (depth < 0) return false;
   }
   static const std::regex leak(
-      R"((#|%:)\s*(?!pragma\s+(GCC\s+)?unroll)\S|_Pragma|__COUNTER__|/\*)");
+      R"((#|%:)\s*(?!pragma\s+(GCC\s+)?unroll)\S|_Pragma|__COUNTER__|/\*|\.inc(bin|lude))");
   return depth == 0 && !std::regex_search(body, leak);
 }
 
@@ -226,11 +252,9 @@ std::string module_kind(const Job& job) {
   if (is_users_body(job) && !keeps_to_itself(job.code.body)) return kind + job.row.case_id;
   add(job.code.include);
   add(job.code.flags);
-  // With nothing to look for, the folders do not matter, and cases of many files can share.
-  const bool reads_folders = !job.code.include.empty() || !job.code.flags.empty() ||
-                             job.code.preamble.find("include") != std::string::npos ||
-                             job.code.body.find("include") != std::string::npos;
-  if (reads_folders) add(job.code.include_dirs);
+  add(job.code.sources);
+  add(job.code.link);
+  add(job.code.include_dirs);
   return kind + job.code.preamble;
 }
 

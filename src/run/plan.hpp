@@ -20,6 +20,7 @@ struct Setting {
   std::vector<const Case*> cases;  // Those that the filters and the shard select.
   std::vector<Case> self_tests;
   std::filesystem::path scratch;
+  UsersFiles users_files;
 };
 
 // One case on one device.
@@ -47,6 +48,16 @@ std::optional<std::filesystem::path> find_python(const RunOptions& options);
 // A user's body may have global variables, and may do anything.
 inline bool is_users_body(const Job& job) {
   return !job.subject_case->built_in && job.subject_case->subject.kind == SubjectKind::body;
+}
+
+inline bool compiles_users_code(const Job& job) {
+  return !job.subject_case->built_in && has_own_code(job.subject_case->subject) && !is_python(job);
+}
+
+// Code that runs on the host may read files of its own.
+inline bool is_watched_as_it_runs(const Job& job) {
+  const bool is_on_cpu = job.target && job.target->artifact == Artifact::shared_object;
+  return is_python(job) || (is_users_body(job) && is_on_cpu);
 }
 
 // Whether its module has a sweep. It may still turn out not to need it.

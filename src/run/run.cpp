@@ -6,7 +6,6 @@
 #include <cstring>
 #include <map>
 #include <set>
-#include <sstream>
 
 #include "inputs/calls.hpp"
 #include "judge/known_failures.hpp"
@@ -15,6 +14,7 @@
 #include "ledger/order.hpp"
 #include "ledger/shard.hpp"
 #include "run/aftermath.hpp"
+#include "run/commit.hpp"
 #include "run/progress.hpp"
 #include "run/scheduler.hpp"
 #include "run/self_test.hpp"
@@ -22,7 +22,6 @@
 #include "support/error.hpp"
 #include "support/file_kind.hpp"
 #include "support/files.hpp"
-#include "support/process.hpp"
 #include "terms/record.hpp"
 
 namespace convcheck {
@@ -37,7 +36,7 @@ class ScratchFolder {
       throw InputError(
           fmt::format("{}: error: cannot make a temporary folder: {}", name, std::strerror(errno)));
     }
-    path_ = name;
+    path_ = std::filesystem::canonical(name);  // As the watcher will see it.
   }
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
@@ -52,17 +51,16 @@ class ScratchFolder {
   std::filesystem::path path_;
 };
 
-std::string checked_out_commit() {
-  const ProgramResult git = run_program({"git", "rev-parse", "HEAD"});
-  // Its standard error, with any warnings and traces, comes mixed in.
-  std::istringstream lines(git.succeeded ? git.output : "");
-  for (std::string line; std::getline(lines, line);) {
-    if (!line.empty() && line.find_first_not_of("0123456789abcdef") == std::string::npos)
-      return line;
-  }
-  // A container's user may not own the checkout, and git then refuses it.
-  const std::string on_github = environment_variable("GITHUB_SHA");
-  return on_github.empty() ? environment_variable("CI_COMMIT_SHA") : on_github;
+Setting make_setting(const RunOptions& options, std::vector<const Case*> cases,
+                     const std::filesystem::path& scratch) {
+  // On a hit, ccache would not look for the headers that the compiler does.
+  setenv("CCACHE_DISABLE", "1", 1);
+  Toolchain toolchain = find_toolchain(options.toolkit);
+  std::vector<std::string> tool_folders = installation_folders(toolchain);
+  tool_folders.push_back(scratch);
+  UsersFiles users_files(cases, tool_folders);
+  return {options, std::move(toolchain),  std::move(cases), load_self_tests(scratch),
+          scratch, std::move(users_files)};
 }
 
 std::string usual_runner_name(const std::vector<DeviceEntry>& devices) {
@@ -108,8 +106,7 @@ Ledger run_cases(const std::vector<Case>& cases, const RunOptions& options) {
 
   const Interruption interruption;  // First, so that it lets a signal through last.
   const ScratchFolder scratch;
-  const Setting setting{options, find_toolchain(options.toolkit), std::move(selected),
-                        load_self_tests(scratch.path()), scratch.path()};
+  const Setting setting = make_setting(options, std::move(selected), scratch.path());
   std::unique_ptr<Child> scout;
   if (wants_gpus(options.asked.devices)) {
     scout = std::make_unique<Child>([&](Channel& channel) { serve_as_scout(channel, setting); });
@@ -124,6 +121,7 @@ Ledger run_cases(const std::vector<Case>& cases, const RunOptions& options) {
     if (job.is_self_test)
       self_tests[&job] = {.device = job.row.device, .message = "the run was stopped"};
   }
+  SourceRecord sources(setting, plan);
   std::string timings = fmt::format("{}\tsweep_seconds\tdiagnosis_seconds\n", timings_start);
   {
     Progress progress(plan.jobs.size() - self_tests.size());
@@ -141,8 +139,9 @@ Ledger run_cases(const std::vector<Case>& cases, const RunOptions& options) {
       progress.count(row);
       ledger.results.push_back(std::move(row));
     };
-    ledger.complete = execute(setting, plan, std::move(scout), interruption, record);
+    ledger.complete = execute(setting, plan, std::move(scout), interruption, record, sources);
   }
+  if (!options.ledger.empty()) sources.write(cases, ledger);
   for (const auto& [job, self_test] : self_tests) {
     if (!self_test.known) withdraw_passes(self_test, ledger.results);
   }

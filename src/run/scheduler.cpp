@@ -52,10 +52,11 @@ struct Worker {
 
 class Scheduler {
  public:
-  Scheduler(const Setting& setting, Plan& plan, const RowSink& sink)
+  Scheduler(const Setting& setting, Plan& plan, const RowSink& sink, SourceRecord& sources)
       : setting_(setting),
         plan_(plan),
         sink_(sink),
+        sources_(sources),
         pools_(2 * plan.devices.size()),
         pattern_faults_(plan.jobs.size()),
         unfinished_(plan.jobs.size()) {
@@ -236,6 +237,11 @@ class Scheduler {
         pattern_faults_[worker.task.jobs[message.position]].push_back(
             {.kind = FindingKind::codegen, .message = message.text});
         return;
+      case Tag::inputs: {
+        std::string_view text = message.text;
+        return sources_.add_build(message.jobs, take_states(text));
+      }
+      case Tag::unknown_inputs: return sources_.add_build(message.jobs, std::nullopt);
       case Tag::built:
         pass_on(worker.task.jobs, message.text);
         // A compiler's memory is given back once there is nothing more to build.
@@ -352,12 +358,14 @@ class Scheduler {
     }
     --unfinished_;
     if (can_run(job)) --pools_[pool_index(job)].unfinished_jobs;
+    sources_.add_row(index, row);
     sink_(job, std::move(row), timing);
   }
 
   const Setting& setting_;
   Plan& plan_;
   const RowSink& sink_;
+  SourceRecord& sources_;
   std::vector<Pool> pools_;
   Pool builders_;
   std::list<Worker> workers_;
@@ -368,8 +376,8 @@ class Scheduler {
 }  // namespace
 
 bool execute(const Setting& setting, Plan& plan, std::unique_ptr<Child> scout,
-             const Interruption& interruption, const RowSink& sink) {
-  Scheduler scheduler(setting, plan, sink);
+             const Interruption& interruption, const RowSink& sink, SourceRecord& sources) {
+  Scheduler scheduler(setting, plan, sink, sources);
   if (const auto device = scouts_device(plan.devices)) scheduler.adopt(std::move(scout), *device);
   return scheduler.run(interruption);
 }

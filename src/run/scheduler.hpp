@@ -7,6 +7,7 @@
 #include "run/child.hpp"
 #include "run/interruption.hpp"
 #include "run/plan.hpp"
+#include "run/source_record.hpp"
 
 namespace convcheck {
 
@@ -21,6 +22,6 @@ using RowSink = std::function<void(const Job&, Row, Timing)>;
 // Gives `sink` one row for each job, unless it is interrupted, in which case it returns false.
 // Notes in the plan any GPU that could not be opened. `scout` may be null.
 bool execute(const Setting& setting, Plan& plan, std::unique_ptr<Child> scout,
-             const Interruption& interruption, const RowSink& sink);
+             const Interruption& interruption, const RowSink& sink, SourceRecord& sources);
 
 }  // namespace convcheck

@@ -10,12 +10,16 @@
 #include "arrays/kernel_runner.hpp"
 #include "arrays/python_runner.hpp"
 #include "build/generated_code.hpp"
+#include "build/libraries.hpp"
 #include "device/cpu.hpp"
 #include "device/cuda_driver.hpp"
 #include "device/cuda_module.hpp"
 #include "judge/known_failures.hpp"
 #include "ledger/io.hpp"
 #include "run/self_test.hpp"
+#include "run/source_record.hpp"
+#include "sources/journal.hpp"
+#include "sources/watch.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/resources.hpp"
@@ -44,8 +48,7 @@ ModuleSubject module_subject(const Job& job) {
   return subject;
 }
 
-std::vector<std::string> check_patterns(const Job& job, const Setting& setting,
-                                        const std::filesystem::path& scratch) {
+std::vector<std::string> check_patterns(const Job& job, Workshop& workshop) {
   const Subject& subject = job.subject_case->subject;
   Target target = job.target.value();
   if (target.artifact == Artifact::shared_object ||
@@ -53,8 +56,7 @@ std::vector<std::string> check_patterns(const Job& job, const Setting& setting,
     return {};
   target.artifact = Artifact::ptx;
   const std::array probe{ModuleSubject{job.subject_case, &job.code, {Entry::probe}}};
-  return pattern_faults(
-      subject, compile(module_source(probe), job.code, target, setting.toolchain, scratch));
+  return pattern_faults(subject, workshop.compile(module_source(probe), job.code, target));
 }
 
 std::filesystem::path kernel_path(const Setting& setting, size_t job) {
@@ -63,27 +65,67 @@ std::filesystem::path kernel_path(const Setting& setting, size_t job) {
 
 // Builds what the job needs beside its module, and returns what is amiss with its patterns.
 std::vector<std::string> build_job(const Setting& setting, const Plan& plan, size_t index,
-                                   const std::filesystem::path& scratch) {
+                                   Workshop& workshop) {
   const Job& job = plan.jobs[index];
   const Subject& subject = job.subject_case->subject;
   if (job.is_self_test && is_python(job)) unpack_self_test(*job.subject_case);
-  if (subject.kind != SubjectKind::kernel) return check_patterns(job, setting, scratch);
-  const KernelImage image = build_kernel(subject, job.target.value(), setting.toolchain, scratch);
+  if (subject.kind != SubjectKind::kernel) return check_patterns(job, workshop);
+  const KernelImage image = build_kernel(subject, job.target.value(), workshop);
   if (can_run(job)) save_kernel(image, kernel_path(setting, index));
   return pattern_faults(subject, image.own_ptx);
 }
 
+// Takes a step of the build, and tells the scheduler which files went into it for these jobs. A
+// failure counts too, since it may be a known one, unless the module is to be built again in
+// halves.
+class BuildSteps {
+ public:
+  BuildSteps(Channel& channel, const Plan& plan, Workshop& workshop, bool reports_failures)
+      : channel_(channel), plan_(plan), workshop_(workshop), reports_failures_(reports_failures) {}
+
+  template <class Step>
+  auto take(const std::vector<size_t>& jobs, Step step) {
+    workshop_.take_inputs();
+    try {
+      auto result = step();
+      report(jobs);
+      return result;
+    } catch (const BuildError&) {
+      if (reports_failures_) report(jobs);
+      throw;
+    }
+  }
+
+ private:
+  void report(std::vector<size_t> jobs) {
+    std::erase_if(jobs, [&](size_t job) { return !compiles_users_code(plan_.jobs[job]); });
+    if (jobs.empty()) return;
+    const std::optional<FileStates> inputs = workshop_.take_inputs();
+    channel_.send(
+        {inputs ? Tag::inputs : Tag::unknown_inputs, inputs ? states_text(*inputs) : "", jobs});
+  }
+
+  Channel& channel_;
+  const Plan& plan_;
+  Workshop& workshop_;
+  bool reports_failures_;
+};
+
 void build_module(Channel& channel, const Setting& setting, const Plan& plan,
-                  const std::vector<size_t>& jobs) {
-  const std::filesystem::path scratch = setting.scratch / std::to_string(getpid());
+                  const std::vector<size_t>& jobs, Workshop& workshop) {
   std::vector<ModuleSubject> subjects;
   subjects.reserve(jobs.size());
   for (const size_t index : jobs) subjects.push_back(module_subject(plan.jobs[index]));
   const Job& first = plan.jobs[jobs.front()];
-  const std::string artifact = compile(module_source(subjects), first.code, first.target.value(),
-                                       setting.toolchain, scratch);
+  BuildSteps steps(channel, plan, workshop, jobs.size() == 1);
+  // A kernel's module holds only the checker.
+  const std::string artifact = steps.take(
+      takes_arrays(first.subject_case->subject) ? std::vector<size_t>{} : jobs,
+      [&] { return workshop.compile(module_source(subjects), first.code, first.target.value()); });
   for (size_t position = 0; position < jobs.size(); ++position) {
-    for (std::string& fault : build_job(setting, plan, jobs[position], scratch)) {
+    const size_t job = jobs[position];
+    for (std::string& fault :
+         steps.take({job}, [&] { return build_job(setting, plan, job, workshop); })) {
       channel.send({.tag = Tag::pattern_fault, .text = std::move(fault), .position = position});
     }
   }
@@ -96,7 +138,11 @@ void build_module(Channel& channel, const Setting& setting, const Plan& plan,
 std::unique_ptr<Module> load_module(const Job& job, const std::string& path, const Setting& setting,
                                     const DeviceEntry& device) {
   switch (job.target.value().artifact) {
-    case Artifact::shared_object: return load_on_cpu(path, setting.options.jobs);
+    case Artifact::shared_object: {
+      std::unique_ptr<Module> module;
+      load_with_libraries(job.code, [&] { module = load_on_cpu(path, setting.options.jobs); });
+      return module;
+    }
     case Artifact::ptx: return load_on_gpu(compile_in_driver(read_file(path), device));
     case Artifact::cubin: break;
   }
@@ -112,11 +158,11 @@ Module& examiner_for(const Job& job, const Setting& setting, const DeviceEntry& 
     if (device.kind == DeviceKind::cuda && !setting.toolchain.nvrtc.empty()) {
       target.builder = Builder::nvrtc;
     }
-    const std::filesystem::path scratch = setting.scratch / std::to_string(getpid());
-    const std::filesystem::path path = scratch / "examiner";
+    Workshop workshop(setting.toolchain, setting.users_files, setting.scratch);
+    const std::filesystem::path path = workshop.folder() / "examiner";
     replace_file(path,
-                 compile(std::string(resource("kernels/examiner.cu")),
-                         {.include_dirs = {embedded_root}}, target, setting.toolchain, scratch),
+                 workshop.compile(std::string(resource("kernels/examiner.cu")),
+                                  {.include_dirs = {embedded_root}}, target),
                  Durability::best_effort);
     return load_module(job, path, setting, device).release();
   }();
@@ -134,7 +180,7 @@ std::unique_ptr<ArrayRunner> load_runner(const Setting& setting, const DeviceEnt
   return load_function(subject_case,
                        {find_python(setting.options).value(),
                         device.kind == DeviceKind::cuda ? gpu_ordinal(device) : -1,
-                        setting.options.jobs, setting.scratch / std::to_string(getpid())},
+                        setting.options.jobs, setting.scratch, journal_path(setting, index)},
                        module, job.row.frameworks);
 }
 
@@ -229,6 +275,13 @@ class JobRun {
   bool damaged_ = true;  // The worker is to be replaced.
 };
 
+// Such a worker has no other thread yet, and serves one module. Python has a watcher of its own.
+bool needs_watching(const Message& request, const Plan& plan) {
+  return std::ranges::any_of(request.jobs, [&](size_t index) {
+    return is_watched_as_it_runs(plan.jobs[index]) && !is_python(plan.jobs[index]);
+  });
+}
+
 // Runs `action`, and reports a failure in the terms that the scheduler acts on.
 template <class Action>
 bool attempt(Channel& channel, Action action) {
@@ -253,8 +306,9 @@ bool attempt(Channel& channel, Action action) {
 void serve_builds(Channel& channel, const Setting& setting, const Plan& plan) {
   // Compilers that are killed leave their own temporary files.
   setenv("TMPDIR", setting.scratch.c_str(), 1);
+  Workshop workshop(setting.toolchain, setting.users_files, setting.scratch);
   while (const auto request = channel.receive()) {
-    attempt(channel, [&] { build_module(channel, setting, plan, request->jobs); });
+    attempt(channel, [&] { build_module(channel, setting, plan, request->jobs, workshop); });
   }
 }
 
@@ -267,11 +321,19 @@ void serve_device(Channel& channel, const Setting& setting, const Plan& plan, si
   while (const auto request = channel.receive()) {
     std::unique_ptr<Module> module;
     const Job& first = plan.jobs[request->jobs.front()];
-    if (!attempt(channel, [&] { module = load_module(first, request->text, setting, entry); }))
-      continue;
+    std::optional<SharedJournal> journal;
+    const auto load = [&] {
+      if (needs_watching(*request, plan)) {
+        journal.emplace(setting.scratch / fmt::format("worker-{}", getpid()));
+        watch_this_process(journal->path(), setting.scratch);
+      }
+      module = load_module(first, request->text, setting, entry);
+    };
+    if (!attempt(channel, load)) continue;
     channel.send({Tag::loaded});
     for (size_t position = request->position; position < request->jobs.size(); ++position) {
       const size_t index = request->jobs[position];
+      if (journal) journal->begin_row(journal_path(setting, index));
       Message outcome = JobRun(channel, setting, plan, index, {*module, position}).run();
       // The next row must not meet what this one left in a global variable.
       const bool has_more = position + 1 < request->jobs.size();

@@ -59,6 +59,7 @@ class JsonDocument {
 
   const JsonValue& root() const { return root_; }
   const std::string& name() const { return name_; }
+  const std::string& text() const { return text_; }
 
   int line(std::size_t offset) const;
   // "name:line:column: error: cause\n  help: help"

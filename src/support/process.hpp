@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,9 +13,18 @@ struct ProgramResult {
   std::string output;  // Standard output and standard error, interleaved.
 };
 
-// Runs arguments[0] with no shell between, in `folder` if one is given.
-ProgramResult run_program(const std::vector<std::string>& arguments,
-                          const std::filesystem::path& folder = {});
+// Runs arguments[0] with no shell between.
+ProgramResult run_program(const std::vector<std::string>& arguments);
+
+// Likewise, with this for its standard input. The result leaves out its standard error.
+ProgramResult ask_program(const std::vector<std::string>& arguments, std::string_view input = {});
+
+// Forks, and has the child call `work`, which may replace it with a program. The child succeeds if
+// `work` returns, and prints the message of anything that it throws.
+ProgramResult run_in_child(const std::function<void()>& work);
+
+// Replaces this process. Throws if it cannot.
+[[noreturn]] void become_program(const std::vector<std::string>& arguments);
 
 // "exited with status 1", from what waitpid gives.
 std::string ending_text(int wait_status);
@@ -24,6 +34,9 @@ std::optional<std::filesystem::path> find_program(const std::string& name);
 
 // Empty if it is not set.
 std::string environment_variable(const char* name);
+
+// The folders that a variable such as PATH lists.
+std::vector<std::string> search_path(const char* variable);
 
 // The cores that this process may use.
 int usable_cores();

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from pathlib import Path
 
 import jsonschema
@@ -349,30 +348,7 @@ def entries(convcheck, *paths):
 
 
 def test_built_in_cases_have_the_digests_of_a_checkout(convcheck):
-    built_in = entries(convcheck)
-    assert built_in == entries(convcheck, ROOT / "cases")
-    assert list(built_in["header/__half2float"]["sources"]) == ["../../kernels/subjects/types.cuh"]
-
-
-def test_sources_follow_includes_and_move_with_the_checkout(convcheck):
-    library = convcheck.write("library/far.h", "")
-    subject = {
-        "body": "",
-        "include": ["top.h"],
-        "include_dirs": [str(library.parent)],
-        "flags": ["-I", "inc"],
-    }
-    convcheck.write("one/c.json", {"cases": [PLAIN | {"on": "cpu", "subject": subject}]})
-    convcheck.write("one/top.h", '#if 0\n# /* */ include <inner.h>\n#endif\n#include "far.h"\n')
-    inner = convcheck.write("one/inc/inner.h", '#include "../top.h"')
-    before = entries(convcheck, "one")["a"]
-    assert set(before["sources"]) == {"top.h", "inc/inner.h", str(library)}
-    shutil.copytree(convcheck.folder / "one", convcheck.folder / "deeper" / "two")
-    assert entries(convcheck, "deeper/two")["a"] == before
-    inner.write_text("// changed")
-    assert (
-        entries(convcheck, "one")["a"]["sources"]["inc/inner.h"] != before["sources"]["inc/inner.h"]
-    )
+    assert entries(convcheck) == entries(convcheck, ROOT / "cases")
 
 
 def test_the_digest_follows_meaning_and_not_spelling(convcheck):

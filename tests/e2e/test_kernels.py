@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -171,19 +170,6 @@ def test_what_is_amiss_with_a_kernel_shows_without_a_gpu(convcheck, toolkit):
     assert "it has 2 parameters" in message(run, "unbounded")
     assert "300 is given for parameter 5" in message(run, "with_extras")
     assert "undeclared" in message(run, "broken")
-
-
-def test_the_source_is_hashed_into_the_ledger(convcheck):
-    shutil.copy(SOURCE, convcheck.folder / "k.cu")
-    run = Run(
-        convcheck,
-        [kernel("sound", source="k.cu"), {"id": "other", "from": "f16", "to": "f32"}],
-        "--device",
-        "cpu",
-        "--inputs",
-        "witnesses",
-    )
-    assert [list(case.get("sources", [])) for case in run.ledger["cases"]] == [[], ["k.cu"]]
 
 
 @pytest.mark.parametrize(

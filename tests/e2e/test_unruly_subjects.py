@@ -53,7 +53,6 @@ def test_on_the_cpu(convcheck):
     assert faults(run) == dict.fromkeys(deeds, "crash") | {
         "hangs": "timeout",
         "prints": "timeout",
-        "forks": "timeout",
         "rounding": "fp_state",
         "unlinked": "build",
     }

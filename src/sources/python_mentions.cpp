@@ -1,12 +1,18 @@
-#include "cases/python_imports.hpp"
-
 #include <algorithm>
 #include <filesystem>
 
+#include "sources/mentions.hpp"
 #include "support/utf8.hpp"
 
 namespace convcheck {
 namespace {
+
+// These are not the user's, and load none of the user's files unless the text shows it.
+constexpr std::string_view harmless_packages =
+    " __future__ abc array bisect builtins cmath collections contextlib copy dataclasses decimal "
+    "enum fractions functools gc heapq inspect itertools json logging math numbers operator os "
+    "platform random re signal statistics string struct sys textwrap threading time types typing "
+    "warnings cupy cupyx jax jaxlib ml_dtypes numba numpy scipy tilelang tilus torch triton ";
 
 // The names of one statement, which runs on inside brackets and after a backslash.
 std::vector<std::string_view> take_statement(std::string_view& source) {
@@ -44,19 +50,34 @@ std::filesystem::path add_module(std::filesystem::path folder, std::string_view 
   return folder;
 }
 
+void add_package(std::string_view module, Mentions& found) {
+  const std::string package(module.substr(0, module.find('.')));
+  if (!package.empty() && harmless_packages.find(' ' + package + ' ') == std::string_view::npos)
+    found.packages.push_back(package);
+}
+
 }  // namespace
 
-std::vector<std::string> imported_paths(std::string_view source) {
-  source.remove_prefix(byte_order_mark_size(source));
-  std::vector<std::string> paths;
-  while (!source.empty()) {
-    const std::vector<std::string_view> names = take_statement(source);
+// Any name in an import statement may be a module or a package.
+Mentions mentions_in_python(std::string_view text) {
+  Mentions found{.doubt =
+                     first_word_in(text, {"sys.path", "__import__", "__file__", "exec(", "open(",
+                                          "os.system", "os.path", "np.load", "numpy.load",
+                                          "torch.load", "fromfile", "memmap", "load_library",
+                                          "ctypeslib", "cpp_extension", "RawModule", "#include"})};
+  text.remove_prefix(byte_order_mark_size(text));
+  while (!text.empty()) {
+    const std::vector<std::string_view> names = take_statement(text);
     const bool is_from = names.size() > 2 && names[0] == "from" && names[2] == "import";
     if (!is_from && (names.empty() || names[0] != "import")) continue;
-    const std::filesystem::path package = is_from ? add_module({}, names[1], paths) : "";
-    for (size_t i = is_from ? 3 : 1; i < names.size(); ++i) add_module(package, names[i], paths);
+    if (is_from) add_package(names[1], found);
+    const std::filesystem::path package = is_from ? add_module({}, names[1], found.paths) : "";
+    for (size_t i = is_from ? 3 : 1; i < names.size(); ++i) {
+      add_module(package, names[i], found.paths);
+      if (!is_from && names[i] != "as" && names[i - 1] != "as") add_package(names[i], found);
+    }
   }
-  return paths;
+  return found;
 }
 
 }  // namespace convcheck
