@@ -14,7 +14,7 @@ u64 period_of(const ArrayHarness& harness, const Shape& shape, LongArray kind) {
   const Case& subject_case = harness.subject_case();
   const auto lanes = static_cast<u64>(subject_case.contract.lane_count);
   if (subject_case.block && subject_case.block->layout == ScaleLayout::tiled)
-    return 3 * blocks::tile_rows * shape.cols / lanes;
+    return shape.cols / lanes * 3 * blocks::tile_rows;
   if (kind == LongArray::asked && !subject_case.block) return u64{8} * 131071;
   return 128 * (1021 / lanes | 1);
 }

@@ -286,6 +286,9 @@ void group_into_modules(Plan& plan, int workers) {
 int effort(const Job& job) {
   const Contract& contract = job.subject_case->contract;
   const int in_a_lane = contract.random == RandomLayout::none ? 1 : 4;
+  // Each of hundreds of shapes waits for its turn on the device.
+  constexpr int of_arrays = 1 << 11;
+  if (can_run(job) && takes_arrays(job.subject_case->subject)) return of_arrays;
   return can_run(job) ? contract.lane_count * in_a_lane * (is_swept(job) ? 8 : 1) : 1;
 }
 

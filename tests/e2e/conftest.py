@@ -43,6 +43,12 @@ def shared_cache(tmp_path_factory):
 
 
 @pytest.fixture
+def jsonschema():
+    """Imported late, so that a GPU machine without it can still collect its own tests."""
+    return pytest.importorskip("jsonschema")
+
+
+@pytest.fixture
 def convcheck(tmp_path, shared_cache):
     return Tool(tmp_path, shared_cache)
 

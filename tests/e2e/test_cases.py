@@ -4,7 +4,6 @@ import json
 import re
 from pathlib import Path
 
-import jsonschema
 import pytest
 from commented_json import without_comments
 from running import Run
@@ -263,7 +262,7 @@ def test_a_folder_gives_each_case_file_once(convcheck):
     assert [line.split()[0] for line in result.stdout.splitlines()] == ["B", "c"]
 
 
-def test_listed_cases_load_again_and_fit_the_schema(convcheck):
+def test_listed_cases_load_again_and_fit_the_schema(convcheck, jsonschema):
     built_in = json.loads(convcheck("list", "--json").stdout)
     cases = [{k: v for k, v in case.items() if k not in ("file", "line")} for case in built_in]
     assert listed(convcheck, {"cases": cases}) == cases
@@ -271,7 +270,7 @@ def test_listed_cases_load_again_and_fit_the_schema(convcheck):
     jsonschema.validate({"cases": list(one_of_each_shape.values())}, SCHEMA)
 
 
-def test_the_projects_case_files_fit_the_schema():
+def test_the_projects_case_files_fit_the_schema(jsonschema):
     files = [*ROOT.glob("cases/**/*.json"), ROOT / "kernels" / "stock.json"]
     for file in files:
         if file.name != "case.schema.json":
@@ -304,7 +303,7 @@ ODD = {"?" * 9: 1}
         ("counted_pattern", {"subject": {"emits": [ODD]}}),
     ],
 )
-def test_the_schema_has_the_loaders_keys(convcheck, definition, keys):
+def test_the_schema_has_the_loaders_keys(convcheck, jsonschema, definition, keys):
     content = {"cases": [PLAIN | keys]}
     words = offered(convcheck, content)
     if definition == "witness":
@@ -328,7 +327,7 @@ def test_the_manuals_examples_load(convcheck):
         assert listed(convcheck, example)
 
 
-def test_init_writes_cases_that_pass_and_never_overwrites_them(convcheck):
+def test_init_writes_cases_that_pass_and_never_overwrites_them(convcheck, jsonschema):
     assert convcheck("init", "mine").returncode == 0
     starter = convcheck.folder / "mine" / "cases.json"
     assert json.loads((starter.parent / "case.schema.json").read_text()) == SCHEMA

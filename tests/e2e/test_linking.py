@@ -2,7 +2,6 @@
 
 import json
 
-import jsonschema
 import pytest
 from conftest import ROOT
 from projects import RIGHT, WRONG, change, function, run, shell, staleness, verdict, widening
@@ -163,7 +162,7 @@ def test_what_would_be_ignored_is_refused(convcheck, subject, on, complaint):
     assert (done.returncode, complaint in done.stderr) == (2, True), done.stderr
 
 
-def test_the_keys_are_listed_and_saved_witnesses_find_the_files(convcheck):
+def test_the_keys_are_listed_and_saved_witnesses_find_the_files(convcheck, jsonschema):
     subject = IN_C | {"sources": ["f.c"], "link": ["lib/libg.a", "h"]}
     cases = {"cases": [widening(subject)]}
     jsonschema.validate(cases, json.loads((ROOT / "cases/case.schema.json").read_text()))
