@@ -35,9 +35,7 @@ add_stage(text support)
 add_stage(convert cases text)
 
 # Stages: ledgers
-find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 add_stage(ledger support)
-target_include_directories(ledger SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 find_library(PUGIXML_LIBRARY libpugixml.a REQUIRED)
 find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
 add_stage(report ledger text ${PUGIXML_LIBRARY})

@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "ledger/devices.hpp"
+#include "ledger/json_reader.hpp"
 #include "ledger/order.hpp"
-#include "ledger/schema.hpp"
 #include "ledger/sources.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -70,12 +70,7 @@ void write_ledger(const Ledger& ledger, const std::filesystem::path& path) {
     put_in_order(sorted);
     return write_ledger(sorted, path);
   }
-  constexpr size_t generous_line = 1024;
-  std::string text = "{\n  ";
-  text.reserve((ledger.cases.size() + ledger.results.size()) * generous_line);
-  ledger_codec().write_members(&ledger, ",\n  ", text);
-  text += "\n}\n";
-  replace_file(path, text);
+  replace_file(path, ledger_to_json(ledger));
 }
 
 Ledger read_ledger(const std::filesystem::path& path) {
@@ -83,40 +78,17 @@ Ledger read_ledger(const std::filesystem::path& path) {
       "\n  help: give a ledger as `convcheck run` or `merge` wrote it; one from a newer convcheck "
       "needs that convcheck";
   std::string text = read_file_up_to(path, max_ledger_bytes);
-  Ledger ledger;
-  // Room that stays untouched costs nothing, and growing would move every row.
-  constexpr size_t short_line = 256;
-  ledger.cases.reserve(text.size() / short_line);
-  ledger.results.reserve(text.size() / short_line);
   try {
-    read_json(std::move(text), path.string(), {&ledger, &ledger_codec()});
+    Ledger ledger = ledger_from_json(std::move(text), path.string());
     put_in_order(ledger);
     resolve_devices(ledger);
     check_references(ledger);
+    return ledger;
   } catch (const ShapeError& error) {
     throw InputError(fmt::format("{}: error: {}{}", path.string(), error.what(), help));
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}{}", error.what(), help));
   }
-  return ledger;
-}
-
-std::string case_to_json(const CaseEntry& entry) {
-  std::string json;
-  case_codec().write(&entry, json);
-  return json;
-}
-
-std::string row_to_json(const Row& row) {
-  std::string json;
-  row_codec().write(&row, json);
-  return json;
-}
-
-Row row_from_json(std::string_view json) {
-  Row row;
-  read_json(std::string(json), "row", {&row, &row_codec()});
-  return row;
 }
 
 std::string ci_run_id() {

@@ -1,10 +1,10 @@
+// Ledger files.
 #pragma once
 
 #include <filesystem>
 #include <string>
-#include <string_view>
 
-#include "ledger/ledger.hpp"
+#include "ledger/json.hpp"
 
 namespace convcheck {
 
@@ -14,11 +14,6 @@ void write_ledger(const Ledger& ledger, const std::filesystem::path& path);
 // The ledger, in order. Throws InputError for a file that is not a whole ledger of a known version,
 // or whose ids repeat or refer to nothing.
 Ledger read_ledger(const std::filesystem::path& path);
-
-// One line, with no line end.
-std::string case_to_json(const CaseEntry& entry);
-std::string row_to_json(const Row& row);
-Row row_from_json(std::string_view json);
 
 // The id of this GitHub Actions run or GitLab pipeline, for Ledger::ci_run; empty elsewhere.
 std::string ci_run_id();

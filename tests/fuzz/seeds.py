@@ -71,7 +71,7 @@ SEEDS = {
 }
 WORD_SOURCES = {
     "cases": ["cases/case.schema.json", "src/text/*names.cpp"],
-    "ledger": ["src/ledger/schema.cpp", "src/ledger/vocabulary.hpp"],
+    "ledger": ["src/ledger/schema.hpp", "src/ledger/vocabulary.hpp"],
     "policy": ["src/gate/policy.*", "src/ledger/vocabulary.hpp"],
     "value": ["src/text/names.cpp", "tests/unit/text/values_test.cpp"],
     "ptx": ["src/cases/ptx_syntax.cpp"],
