@@ -5,8 +5,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "elementwise/answers.hpp"
 #include "harness/span_arrays.hpp"
-#include "judge/answers.hpp"
 
 namespace convcheck {
 namespace {

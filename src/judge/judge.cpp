@@ -4,15 +4,12 @@
 
 #include <algorithm>
 
-#include "judge/answers.hpp"
 #include "text/values.hpp"
 
 namespace convcheck {
 namespace {
 
 constexpr u64 findings_of_a_kind = 4;
-// Few enough to stay in a core's caches.
-constexpr size_t calls_in_a_batch = 1024;
 
 std::string word_text(u32 word) { return fmt::format("0x{:08x}", word); }
 
@@ -109,28 +106,6 @@ void judge_values(const Calls& calls, size_t call, const u32* first_run, const u
   judgement.describe_fault(value_finding(contract, operands, wrong_run, other_run));
 }
 
-// Whether both runs of each call gave the only right answer in every lane.
-std::vector<char> plainly_right_calls(const Calls& calls, size_t first, size_t count,
-                                      const u32* records) {
-  const Contract& contract = calls.contract();
-  const auto record_size = static_cast<size_t>(record_words(contract));
-  const int source_bits = width(contract.conversion.from);
-  const int result_bits = width(target(contract.conversion));
-  std::vector<char> right(count, 1);
-  std::vector<u64> codes(count);
-  for (const Lane lane : std::span(contract.lanes, static_cast<size_t>(contract.lane_count))) {
-    for (size_t call = 0; call < count; ++call)
-      codes[call] = read_field(calls.operands(first + call), lane.src_at, source_bits);
-    const std::vector<Answer> answers = answers_for(contract, codes);
-    for (size_t run = 0; run < count * runs_per_call; ++run) {
-      const Answer& answer = answers[run / runs_per_call];
-      const u64 got = read_field(records + run * record_size, lane.dst_at, result_bits);
-      if (answer.is_only_answer == 0 || got != answer.code) right[run / runs_per_call] = 0;
-    }
-  }
-  return right;
-}
-
 }  // namespace
 
 u64 source_lane(const Contract& contract, const u32* operands, int lane) {
@@ -200,20 +175,9 @@ void judge(const Calls& calls, size_t first, std::span<const u32> records, Judge
   const Contract& contract = calls.contract();
   const auto record_size = static_cast<size_t>(record_words(contract));
   const size_t count = records.size() / record_size / runs_per_call;
-  // A batch of one is slower than none.
-  const bool in_batches = count > 1 && takes_source_alone(contract);
-  std::vector<char> plainly_right;
   for (size_t call = 0; call < count; ++call) {
     const u32* first_run = &records[call * runs_per_call * record_size];
-    if (in_batches && call % calls_in_a_batch == 0) {
-      plainly_right = plainly_right_calls(calls, first + call,
-                                          std::min(calls_in_a_batch, count - call), first_run);
-    }
-    if (in_batches && plainly_right[call % calls_in_a_batch] != 0) {
-      judgement.judged += static_cast<u64>(contract.lane_count);
-    } else {
-      judge_values(calls, first + call, first_run, first_run + record_size, judgement);
-    }
+    judge_values(calls, first + call, first_run, first_run + record_size, judgement);
     judge_side_effects(calls, first + call, first_run, judgement);
   }
   judgement.inputs += count;
@@ -223,24 +187,12 @@ std::optional<size_t> first_disputed_call(const Calls& calls, size_t first,
                                           std::span<const u32> audit) {
   const Contract& contract = calls.contract();
   const size_t count = audit.size() / audit_words;
-  for (size_t done = 0; done < count; done += calls_in_a_batch) {
-    std::vector<u64> codes(std::min(calls_in_a_batch, count - done));
-    for (size_t i = 0; i < codes.size(); ++i) {
-      const u32* operands = calls.operands(first + done + i);
-      codes[i] = source_lane(contract, operands, audited_lane(contract, operands));
-    }
-    const auto answers =
-        takes_source_alone(contract) ? answers_for(contract, codes) : std::vector<Answer>{};
-    for (size_t i = 0; i < codes.size(); ++i) {
-      const u32* operands = calls.operands(first + done + i);
-      std::array<u32, audit_words> ours{};
-      write_audit(answers.empty()
-                      ? expected_lane(contract, operands, audited_lane(contract, operands))
-                      : expected_by<u64>(answers[i]),
-                  ours.data());
-      if (!std::ranges::equal(ours, audit.subspan((done + i) * audit_words, audit_words)))
-        return first + done + i;
-    }
+  for (size_t call = 0; call < count; ++call) {
+    const u32* operands = calls.operands(first + call);
+    std::array<u32, audit_words> ours{};
+    write_audit(expected_lane(contract, operands, audited_lane(contract, operands)), ours.data());
+    if (!std::ranges::equal(ours, audit.subspan(call * audit_words, audit_words)))
+      return first + call;
   }
   return std::nullopt;
 }

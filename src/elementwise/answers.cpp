@@ -1,4 +1,4 @@
-#include "judge/answers.hpp"
+#include "elementwise/answers.hpp"
 
 #include "convcheck/batch.hpp"
 

@@ -1,4 +1,5 @@
-// What the oracle expects of many inputs at once.
+// What the oracle expects of many inputs at once, for a sweep's look-up table. The judge never
+// uses it.
 #pragma once
 
 #include <span>
@@ -10,6 +11,6 @@ namespace convcheck {
 
 // One for each source code. The contract must have no random bits.
 std::vector<Answer> answers_for(const Contract& contract, std::span<const u64> codes,
-                                Operands operands = {});
+                                Operands operands);
 
 }  // namespace convcheck
