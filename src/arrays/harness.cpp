@@ -234,7 +234,8 @@ void ArrayHarness::judge(const Shape& shape, u64 at, const Calls& calls, size_t 
                        block_ ? fmt::format(", in block {}", at + call) : "");
   });
   if (outcome.stray_runs != 0) {
-    judgement.overruns += spec_.array_plan().counts_each_run ? outcome.stray_runs : 1;
+    judgement.failures[FindingKind::overrun] +=
+        spec_.array_plan().counts_each_run ? outcome.stray_runs : 1;
     judgement.add_once(
         {.kind = FindingKind::overrun, .message = where + ": " + outcome.stray_write});
   }

@@ -78,12 +78,15 @@ void check_periodic(const ArrayHarness& harness, const Shape& shape, const Calls
 
   ArrayOutcome outcome;
   harness.run(arrays, 0, outcome);
-  const u64 faults_before = judgement.mismatches + judgement.clobbers;
+  const u64 faults_before =
+      judgement.failures[FindingKind::value] + judgement.failures[FindingKind::clobber];
   for (const u64 number : periods_to_judge(harness, arrays, period, kind)) {
     const Calls there = whole.cycled(std::min(period, total - number * period));
     harness.read_records(arrays, number * period, there, 0, outcome.records);
     harness.judge(shape, number * period, there, there.size(), outcome, judgement);
-    if (judgement.mismatches + judgement.clobbers != faults_before || outcome.stray_runs != 0)
+    if (judgement.failures[FindingKind::value] + judgement.failures[FindingKind::clobber] !=
+            faults_before ||
+        outcome.stray_runs != 0)
       break;
   }
 }

@@ -69,8 +69,9 @@ class BlockSpec : public Spec {
 
   void diagnose(Executor& subject, const DiagnosisRequest& request, Row& row) const override {
     if (row.findings.empty()) return;
-    const DirectedCalls blocks =
-        row.mismatches == 0 ? DirectedCalls{Calls(contract())} : directed(request.level);
+    const DirectedCalls blocks = row.failures[FindingKind::value] == 0
+                                     ? DirectedCalls{Calls(contract())}
+                                     : directed(request.level);
     std::vector<u32> results;
     blocks.for_each_batch([&](const Calls& batch, size_t) {
       std::ranges::copy(subject.results(batch), std::back_inserter(results));

@@ -73,7 +73,8 @@ class BlockSweep : public Sweep {
     Tally tally = launch(Entry::sweep, range, arrays, seconds);
     // The device numbers the blocks of each tensor scale from 0.
     const u64 start = range.first / share_ * share_;
-    for (FaultCount* faults : {&tally.mismatches, &tally.clobbers, &tally.overruns}) {
+    for (const SweptKind& each : swept_kinds) {
+      FaultCount* faults = &(tally.*each.faults);
       if (faults->count == 0) continue;
       faults->inverted_first -= start;
       faults->after_last += start;

@@ -65,11 +65,12 @@ class RowCheck {
     if (request_.level == InputLevel::exhaustive) audit_and_sweep();
     check_statistics();
     phase(&Executor::check_shapes, right, parts_.shapes);
-    if (tries_more && parts_.shapes.mismatches == 0)
+    if (tries_more && parts_.shapes.failures[FindingKind::value] == 0)
       phase(&Executor::check_ends, right, parts_.surroundings);
     if (request_.sweeps_if_wrong && has_counted_faults()) audit_and_sweep();
     // Last, because a fault ends the process. A write outside an array would be one too.
-    if (row_.overruns == 0) phase(&Executor::check_fences, right, parts_.surroundings);
+    if (row_.failures[FindingKind::overrun] == 0)
+      phase(&Executor::check_fences, right, parts_.surroundings);
     parts_.is_exhaustive = !spec_.is_always_sampled() &&
                            (directed_.complete || (parts_.sweep.is_whole && parts_.sweep_repeats));
     return true;
@@ -95,17 +96,14 @@ class RowCheck {
 
   bool has_judged() const { return parts_.directed.judged != 0 || !row_.findings.empty(); }
 
-  bool has_counted_faults() const {
-    const Counts counts = parts_.quick_counts();
-    return counts != Counts{.inputs = counts.inputs};
-  }
+  bool has_counted_faults() const { return parts_.quick_counts().failures.any(); }
 
   // Other phases have the same inputs, and should find the same. If they do not, these count.
   void keep_as_repeats(Judgement judgement) {
     for (const Finding& finding : judgement.findings) {
-      if (find_counted(finding.kind) == nullptr) parts_.surroundings.add_once(finding);
+      if (!is_counted(finding.kind)) parts_.surroundings.add_once(finding);
     }
-    std::erase_if(judgement.findings, [](const Finding& one) { return !find_counted(one.kind); });
+    std::erase_if(judgement.findings, [](const Finding& one) { return !is_counted(one.kind); });
     parts_.repeats.add(std::move(judgement));
   }
 
@@ -152,7 +150,7 @@ class RowCheck {
       spec_.judge(calls, call, std::span(records).subspan(call * size, size), one);
       for (Finding& finding : one.findings) finding.constant = true;
       const u64 digest = std::exchange(one.digest, 0);
-      if (spec_.digests_constants() || (one.mismatches != 0 && !is_wrong[call]))
+      if (spec_.digests_constants() || (one.failures[FindingKind::value] != 0 && !is_wrong[call]))
         parts_.constants.digest += digest;
       (is_wrong[call] ? parts_.repeats : parts_.constants).add(std::move(one));
     }
@@ -207,7 +205,7 @@ class RowCheck {
     parts_.beyond_sweep = parts_.directed;
     run_sweep(request_.expects_to_stop ? SweepLimits{.step = careful_step} : SweepLimits{});
     for (const CountedKind& each : counted_kinds) {
-      if (parts_.sweep.judgement.*each.count != 0) compare_with_sweep(each);
+      if (parts_.sweep.judgement.failures[each.kind] != 0) compare_with_sweep(each);
     }
     report();
   }
@@ -220,14 +218,14 @@ class RowCheck {
   void compare_with_sweep(const CountedKind& each) {
     const Blame& blame = blame_directed(each.kind);
     const bool has_company_faults =
-        !blame.on_company.empty() || parts_.surroundings.*each.count != 0;
+        !blame.on_company.empty() || parts_.surroundings.failures[each.kind] != 0;
     if (has_company_faults && sweep_has_company_faults(each.kind))
       parts_.swept_in_company.insert(each.kind);
     // A sweep gives each input only some random words, and one poison.
     const u64 most_swept_inputs =
-        parts_.sweep.judgement.*each.count * static_cast<u64>(spec_.contract().lane_count);
+        parts_.sweep.judgement.failures[each.kind] * static_cast<u64>(spec_.contract().lane_count);
     if (blame.faulty_inputs > most_swept_inputs) return;
-    parts_.beyond_sweep.*each.count =
+    parts_.beyond_sweep.failures[each.kind] =
         parts_.swept_in_company.contains(each.kind) ? 0 : blame.on_company.size();
   }
 

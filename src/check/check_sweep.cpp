@@ -28,11 +28,11 @@ class SweepCheck {
     outcome_.excluded += tally.excluded;
     account_for(range, tally);
     bool has_faults = false;
-    for (const CountedKind& each : counted_kinds) {
-      const FaultCount& faults = tally.*each.swept;
+    for (const SweptKind& each : swept_kinds) {
+      const FaultCount& faults = tally.*each.faults;
       if (faults.count == 0) continue;
       has_faults = true;
-      judgement_.*each.count += faults.count;
+      judgement_.failures[each.kind] += faults.count;
       const u64 first = ~faults.inverted_first;
       const bool is_new = !last_faults_.contains(each.kind);
       if (is_new) reproduce(each.kind, {range, first});

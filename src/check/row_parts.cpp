@@ -11,7 +11,7 @@ bool counts_surroundings(const RowParts& parts, FindingKind kind) {
 }
 
 u64 count_without_repeats(const RowParts& parts, const CountedKind& each, bool with_sweep) {
-  const auto of = [&](const Counts& counts) { return counts.*each.count; };
+  const auto of = [&](const Counts& counts) { return counts.failures[each.kind]; };
   const u64 swept = with_sweep ? of(parts.sweep.judgement) : 0;
   const bool stands_for_directed = swept != 0 && parts.sweep_repeats && parts.sweep.is_whole;
   const bool adds_surroundings = counts_surroundings(parts, each.kind) &&
@@ -26,7 +26,7 @@ Counts total_counts(const RowParts& parts, bool with_sweep) {
                           (swept != 0 && parts.sweep_repeats ? 0 : parts.directed.inputs)};
   for (const CountedKind& each : counted_kinds) {
     const u64 count = count_without_repeats(parts, each, with_sweep);
-    counts.*each.count = count != 0 ? count : parts.repeats.*each.count;
+    counts.failures[each.kind] = count != 0 ? count : parts.repeats.failures[each.kind];
   }
   return counts;
 }
@@ -41,9 +41,7 @@ std::vector<Finding> all_findings(const RowParts& parts) {
   const auto is_new = [&](FindingKind kind) {
     return std::ranges::count(all, kind, &Finding::kind) == 0;
   };
-  const auto is_counted_or_new = [&](FindingKind kind) {
-    return find_counted(kind) != nullptr || is_new(kind);
-  };
+  const auto is_counted_or_new = [&](FindingKind kind) { return is_counted(kind) || is_new(kind); };
   add_if(parts.sweep.judgement, [&](FindingKind kind) { return !parts.directed.has(kind); });
   add_if(parts.constants, is_counted_or_new);
   add_if(parts.shapes, is_counted_or_new);
@@ -56,7 +54,7 @@ std::vector<Finding> all_findings(const RowParts& parts) {
     std::rotate(all.begin() + 1, all.begin() + first_surrounding,
                 all.begin() + first_surrounding + 1);
   add_if(parts.repeats, [&](FindingKind kind) {
-    return count_without_repeats(parts, *find_counted(kind), true) == 0;
+    return count_without_repeats(parts, counted_kinds.at(counted_index(kind)), true) == 0;
   });
   all.insert(all.end(), parts.statistics.begin(), parts.statistics.end());
   if (parts.changed_fp_state) {
@@ -74,7 +72,7 @@ Counts RowParts::quick_counts() const { return total_counts(*this, false); }
 Row RowParts::added_to(Row row) const {
   const Counts total = total_counts(*this, true);
   row.inputs = total.inputs;
-  for (const CountedKind& each : counted_kinds) row.*each.total = total.*each.count;
+  row.failures = total.failures;
   row.excluded = sweep.excluded + (sweep_repeats && sweep.excluded != 0 ? 0 : excluded);
   row.digest = directed.digest + sweep.judgement.digest + constants.digest +
                (counts_shapes ? shapes.digest : 0);

@@ -1,6 +1,7 @@
 // A long, numbered run of calls that the device makes and filters by itself.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -55,6 +56,16 @@ class Sweep {
   virtual u64 place(SweepRange range, u64 index) const = 0;
 };
 
+// The counted kinds of finding that a sweep looks for, and where its tally keeps each.
+struct SweptKind {
+  FindingKind kind;
+  FaultCount Tally::*faults;
+};
+
+inline constexpr std::array swept_kinds{SweptKind{FindingKind::value, &Tally::mismatches},
+                                        SweptKind{FindingKind::clobber, &Tally::clobbers},
+                                        SweptKind{FindingKind::overrun, &Tally::overruns}};
+
 inline void merge_into(FaultCount& sum, const FaultCount& part) {
   sum.count += part.count;
   sum.inverted_first = larger(sum.inverted_first, part.inverted_first);
@@ -65,9 +76,7 @@ inline void merge_into(Tally& sum, const Tally& part) {
   sum.calls += part.calls;
   sum.excluded += part.excluded;
   sum.digest += part.digest;
-  merge_into(sum.mismatches, part.mismatches);
-  merge_into(sum.clobbers, part.clobbers);
-  merge_into(sum.overruns, part.overruns);
+  for (const SweptKind& each : swept_kinds) merge_into(sum.*each.faults, part.*each.faults);
   merge_into(sum.unreproduced, part.unreproduced);
 }
 

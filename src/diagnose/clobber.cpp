@@ -21,7 +21,8 @@ std::string masks_text(const Case& subject_case, const Judgement& judgement,
   if (const int bits = subject_case.subject.array.rules.src_bits;
       is_uniform && takes_arrays(subject_case.subject) && bits < 32) {
     // Several calls share each word of an array.
-    const bool fills_words = 32 % bits == 0 && judgement.clobbers == judgement.inputs;
+    const bool fills_words =
+        32 % bits == 0 && judgement.failures[FindingKind::clobber] == judgement.inputs;
     places.push_back(fills_words ? fmt::format("{:#010x} {} each word of its source",
                                                first * (~0U / low_bits<u32>(bits)), joint)
                                  : fmt::format("{:#0{}x} {} {} bits of its source", first,
@@ -62,9 +63,10 @@ Diagnosis clobber_diagnosis(const Case& subject_case, const Judgement& judgement
              })) {
     deed = phrase("XORs", "into");
   }
-  const std::string share = judgement.clobbers == judgement.inputs
-                                ? "all"
-                                : fmt::format("{} of", fmt::group_digits(judgement.clobbers));
+  const std::string share =
+      judgement.failures[FindingKind::clobber] == judgement.inputs
+          ? "all"
+          : fmt::format("{} of", fmt::group_digits(judgement.failures[FindingKind::clobber]));
   return {.kind = DiagnosisKind::source_clobber,
           .text = fmt::format("It {}, in place, on {} {} directed inputs.", deed, share,
                               fmt::group_digits(judgement.inputs))};

@@ -74,7 +74,7 @@ class Inquiry {
 
   void explain_clobbers() {
     Judgement judgement = subject_.check(evidence_.calls());
-    if (judgement.clobbers == 0) {
+    if (judgement.failures[FindingKind::clobber] == 0) {
       Calls calls = evidence_.calls();
       const Calls found = calls_of_findings(contract_, row_, FindingKind::clobber);
       calls.add_words(found.words(0, found.size()));
@@ -240,15 +240,15 @@ class Inquiry {
 }  // namespace
 
 bool needs_diagnosis(const Row& row, Purpose purpose) {
-  return row.mismatches != 0 || row.clobbers != 0 ||
+  return row.failures[FindingKind::value] != 0 || row.failures[FindingKind::clobber] != 0 ||
          (purpose == Purpose::identification && row.status == Status::pass);
 }
 
 void diagnose(const Case& subject_case, InputLevel level, Purpose purpose, const Examinee& subject,
               Row& row) {
   Inquiry inquiry(subject_case, level, purpose, subject, row);
-  if (row.mismatches != 0) inquiry.explain_values();
-  if (row.clobbers != 0) inquiry.explain_clobbers();
+  if (row.failures[FindingKind::value] != 0) inquiry.explain_values();
+  if (row.failures[FindingKind::clobber] != 0) inquiry.explain_clobbers();
   if (purpose == Purpose::identification) inquiry.describe_nans();
 }
 

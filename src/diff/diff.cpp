@@ -146,7 +146,7 @@ struct RowComparison {
       return extent(*after) < extent(*before) ? coverage_lost : coverage_gained;
     }
     const auto bits = [](const Row& row) {
-      return std::tuple(row.digest, row.mismatches, row.clobbers, row.overruns, finding_kinds(row));
+      return std::tuple(row.digest, row.failures, finding_kinds(row));
     };
     // A digest is a sum over the inputs, so other inputs give another.
     if (same_generator && bits(*before) != bits(*after)) return different_bits;

@@ -76,8 +76,8 @@ std::string side_json(const Row* row) {
   if (row == nullptr) return "null";
   return fmt::format(
       R"({{"device": {}, "status": "{}", "known": {}, "inputs": {}, "mismatches": {}, "digest": "{:#018x}"}})",
-      json_text(row->device), word(row->status), row->known, row->inputs, row->mismatches,
-      row->digest);
+      json_text(row->device), word(row->status), row->known, row->inputs,
+      row->failures[FindingKind::value], row->digest);
 }
 
 std::string example_json(const ChangedOutput& example) {

@@ -77,7 +77,7 @@ class BaselineCheck {
   const Row* best_row(const CaseRows& now, const Row& old) const {
     const auto merit = [](const Row& row) {
       return std::tuple(is_verified(row), row.status == Status::pass, row.coverage, row.inputs,
-                        ~row.mismatches);
+                        ~row.failures[FindingKind::value]);
     };
     const Row* best = nullptr;
     for (const Row& row : now.rows) {

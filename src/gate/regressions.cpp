@@ -26,9 +26,7 @@ std::string essence_of(const Row& row) {
            .reason = row.reason,
            .coverage = row.coverage,
            .inputs = row.inputs,
-           .mismatches = row.mismatches,
-           .clobbers = row.clobbers,
-           .overruns = row.overruns,
+           .failures = row.failures,
            .directed = row.directed,
            .swept = row.swept};
   for (const Finding& finding : row.findings) bare.findings.push_back({finding.kind});

@@ -12,20 +12,7 @@
 namespace convcheck {
 namespace {
 
-// The kinds of finding that a row counts exactly. Of the others it only lists a few.
-struct CountedKind {
-  FindingKind kind;
-  std::uint64_t Counts::*count;
-  std::string_view noun;
-};
-
-constexpr std::array<CountedKind, 3> counted_kinds{{
-    {FindingKind::value, &Counts::mismatches, "wrong values"},
-    {FindingKind::clobber, &Counts::clobbers, "clobbers"},
-    {FindingKind::overrun, &Counts::overruns, "overruns"},
-}};
-
-Counts whole(const Row& row) { return {row.inputs, row.mismatches, row.clobbers, row.overruns}; }
+Counts whole(const Row& row) { return {row.inputs, row.failures}; }
 
 // Only failing rows count their parts, and none did in convcheck 0.1.0.
 bool has_parts(const Row& row) { return row.directed != Counts{} || row.swept != Counts{}; }
@@ -97,7 +84,7 @@ class FaultComparison {
  private:
   // How many more faults new witnesses explain: one each, unless it only repeats another input, or
   // is itself right.
-  std::uint64_t allowance(const CountedKind& kind) const {
+  std::uint64_t allowance(const CountedKind& each) const {
     const Row& old = old_.row;
     const Row& now = now_.row;
     if (old.status == Status::pass) return 0;
@@ -109,9 +96,9 @@ class FaultComparison {
         gain(has_parts(old) && by_parts ? old.directed.inputs : old.inputs,
              by_parts ? now.directed.inputs : now.inputs);
     const std::uint64_t most = std::min(added_, more_inputs);
-    return has_parts(now)
-               ? std::min(most, gain(old.witnessed.*kind.count, now.witnessed.*kind.count))
-               : most;
+    return has_parts(now) ? std::min(most, gain(old.witnessed.failures[each.kind],
+                                                now.witnessed.failures[each.kind]))
+                          : most;
   }
 
   void compare(const Counts& old, const Counts& now, std::string_view input,
@@ -119,15 +106,15 @@ class FaultComparison {
     // Fewer inputs can hide that other code is wrong on more of them.
     const bool judges_shares =
         now.inputs < old.inputs && !runs_the_same_code(old_.entry, now_.entry);
-    for (const CountedKind& kind : counted_kinds) {
-      const std::uint64_t before = old.*kind.count;
-      const std::uint64_t after = now.*kind.count;
-      const bool is_more = after > before && after - before > (has_witnesses ? allowance(kind) : 0);
+    for (const CountedKind& each : counted_kinds) {
+      const std::uint64_t before = old.failures[each.kind];
+      const std::uint64_t after = now.failures[each.kind];
+      const bool is_more = after > before && after - before > (has_witnesses ? allowance(each) : 0);
       const bool is_larger_share = judges_shares && old.inputs - now.inputs > removed_ &&
                                    static_cast<long double>(after) * old.inputs >
                                        static_cast<long double>(before) * now.inputs;
       if (!is_more && !is_larger_share) continue;
-      found_.push_back(fmt::format("{} were {} of {}, and are {} of {}", kind.noun,
+      found_.push_back(fmt::format("{} were {} of {}, and are {} of {}", each.plural,
                                    count_text(before), counted(old.inputs, input),
                                    count_text(after), count_text(now.inputs)));
     }
@@ -140,11 +127,10 @@ class FaultComparison {
     const bool lists_alike = old_.entry.terms.has_value() == now_.entry.terms.has_value();
     for (size_t index = 0; index < words<FindingKind>.size(); ++index) {
       const auto kind = static_cast<FindingKind>(index);
-      const bool is_counted = std::ranges::count(counted_kinds, kind, &CountedKind::kind) != 0;
       const size_t before = findings_of(old_.row, kind);
       const size_t after = findings_of(now_.row, kind);
-      const bool is_new = before == 0 && !(is_counted && was_declared);
-      const bool is_more = !is_counted && (lists_alike || kind == FindingKind::codegen);
+      const bool is_new = before == 0 && !(is_counted(kind) && was_declared);
+      const bool is_more = !is_counted(kind) && (lists_alike || kind == FindingKind::codegen);
       if (after > before && (is_new || is_more)) {
         found_.push_back(before == 0 ? fmt::format("it had no {} finding", word(kind))
                                      : fmt::format("{} findings were {}, and are {}", word(kind),

@@ -100,7 +100,7 @@ std::string row_report(const Candidate& candidate, size_t index) {
     Row shown = row;
     shown.replay.clear();  // It would run the case as written, not the guess.
     body = "NOT IDENTIFIED: " + row_summary(row) + '\n';
-    if (row.mismatches != 0) {
+    if (row.failures[FindingKind::value] != 0) {
       body +=
           "The nearest rule that a case can state:\n" + rule_table(candidate.guess.contract, row);
     }

@@ -101,7 +101,7 @@ void judge_values(const Calls& calls, size_t call, const u32* first_run, const u
   }
   if (wrong_run == nullptr) return;
   judgement.add_fault(call, FindingKind::value);
-  if (judgement.mismatches > findings_of_a_kind) return;
+  if (judgement.failures[FindingKind::value] > findings_of_a_kind) return;
   const u32* other_run = wrong_run == first_run ? second_run : first_run;
   judgement.describe_fault(value_finding(contract, operands, wrong_run, other_run));
 }
@@ -159,12 +159,12 @@ void judge_side_effects(const Calls& calls, size_t call, const u32* first_run,
   if (changed != nullptr) {
     note_changes(calls.words(call, 1), changed, judgement);
     judgement.add_fault(call, FindingKind::clobber);
-    if (judgement.clobbers == 1)
+    if (judgement.failures[FindingKind::clobber] == 1)
       judgement.describe_fault(clobber_finding(contract, operands, changed));
   }
   if ((first_run[record_size - 1] | second_run[record_size - 1]) == 0) return;
   judgement.add_fault(call, FindingKind::overrun);
-  if (judgement.overruns != 1) return;
+  if (judgement.failures[FindingKind::overrun] != 1) return;
   Finding finding = finding_for(FindingKind::overrun, contract, operands);
   finding.message = fmt::format("the call wrote outside its arrays: src has {} bytes, and dst {}",
                                 4 * contract.src_words, 4 * contract.dst_words);

@@ -4,13 +4,8 @@
 
 namespace convcheck {
 
-const CountedKind* find_counted(FindingKind kind) {
-  const auto found = std::ranges::find(counted_kinds, kind, &CountedKind::kind);
-  return found == counted_kinds.end() ? nullptr : &*found;
-}
-
 void Judgement::add_fault(size_t call, FindingKind kind) {
-  ++(this->*find_counted(kind)->count);
+  ++failures[kind];
   faults.push_back({call, kind, findings.size(), findings.size()});
 }
 
@@ -22,7 +17,7 @@ void Judgement::describe_fault(Finding finding) {
 void Judgement::add(Judgement more, size_t first_call) {
   constexpr std::ptrdiff_t most_wrong_values = 4;
   inputs += more.inputs;
-  for (const CountedKind& each : counted_kinds) this->*each.count += more.*each.count;
+  for (const CountedKind& each : counted_kinds) failures[each.kind] += more.failures[each.kind];
   judged += more.judged;
   digest += more.digest;
   if (changes.empty()) changes = std::move(more.changes);

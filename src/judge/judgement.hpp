@@ -1,7 +1,6 @@
 // What a judge has made of some calls.
 #pragma once
 
-#include <array>
 #include <functional>
 #include <string>
 #include <vector>
@@ -11,22 +10,6 @@
 #include "ledger/ledger.hpp"
 
 namespace convcheck {
-
-// A kind of finding whose calls are counted, and where its count is kept.
-struct CountedKind {
-  FindingKind kind;
-  std::uint64_t Counts::*count;
-  std::uint64_t Row::*total;
-  FaultCount Tally::*swept;
-};
-
-inline constexpr std::array counted_kinds{
-    CountedKind{FindingKind::value, &Counts::mismatches, &Row::mismatches, &Tally::mismatches},
-    CountedKind{FindingKind::clobber, &Counts::clobbers, &Row::clobbers, &Tally::clobbers},
-    CountedKind{FindingKind::overrun, &Counts::overruns, &Row::overruns, &Tally::overruns}};
-
-// Null if it is not counted.
-const CountedKind* find_counted(FindingKind kind);
 
 // What became of the bits of one operand word, over the calls that changed any operand.
 struct WordChanges {

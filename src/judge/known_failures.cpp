@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "harness/spans.hpp"
-#include "judge/judgement.hpp"
 
 namespace convcheck {
 namespace {
@@ -31,15 +30,14 @@ bool must_show(const KnownFailure& known, InputLevel level) {
 }
 
 u64 count_of(FindingKind kind, const Row& row) {
-  if (const CountedKind* counted = find_counted(kind)) return row.*counted->total;
+  if (is_counted(kind)) return row.failures[kind];
   return static_cast<u64>(std::ranges::count(row.findings, kind, &Finding::kind));
 }
 
 // What the row would have counted at a lower level. Nothing if it does not say.
 std::optional<u64> count_at(InputLevel lower, FindingKind kind, const Row& row) {
-  const CountedKind* counted = find_counted(kind);
-  if (counted == nullptr) return std::nullopt;
-  return (lower == InputLevel::witnesses ? row.witnessed : row.directed).*counted->count;
+  if (!is_counted(kind)) return std::nullopt;
+  return (lower == InputLevel::witnesses ? row.witnessed : row.directed).failures[kind];
 }
 
 // How the row departs from the known failure; empty if it does not.
@@ -62,9 +60,8 @@ std::string departure(const KnownFailure& known, InputLevel level, const Row& ro
       return text(count, "", fmt::format("{} under --inputs {}", pinned, word(pinned_level)));
     }
     // Where the directed failures have a pin of their own, this one may be the sweep's alone.
-    const CountedKind* counted = find_counted(known.kind);
-    const bool pins_sweep = counted != nullptr && known.counts.contains(InputLevel::quick) &&
-                            pinned != 0 && row.swept.*counted->count == pinned;
+    const bool pins_sweep = is_counted(known.kind) && known.counts.contains(InputLevel::quick) &&
+                            pinned != 0 && row.swept.failures[known.kind] == pinned;
     return count == pinned || pins_sweep ? "" : text(count, "", pinned);
   }
   return "";
@@ -85,7 +82,7 @@ std::vector<KnownFailure> known_failures_on(const Case& subject_case, const Devi
 }
 
 bool is_pinned_only_for_a_sweep(const KnownFailure& known) {
-  return find_counted(known.kind) != nullptr && known.counts.contains(InputLevel::exhaustive) &&
+  return is_counted(known.kind) && known.counts.contains(InputLevel::exhaustive) &&
          !known.counts.contains(InputLevel::quick);
 }
 
@@ -105,7 +102,7 @@ void mark_known_failures(const Case& subject_case, const DeviceEntry& device, In
   std::vector<FindingKind> excused;
   bool counts_hold = true;
   for (const KnownFailure& known : known_failures_on(subject_case, device, load)) {
-    const InputLevel reached = ran_all && find_counted(known.kind) ? InputLevel::exhaustive : level;
+    const InputLevel reached = ran_all && is_counted(known.kind) ? InputLevel::exhaustive : level;
     if (count_of(known.kind, row) == 0 && !must_show(known, reached)) continue;
     excused.push_back(known.kind);
     if (row.status == Status::pass) {

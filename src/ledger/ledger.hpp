@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "ledger/failure_counts.hpp"
 #include "ledger/terms.hpp"
 #include "ledger/vocabulary.hpp"
 
@@ -104,9 +105,7 @@ struct Sample {
 // Of one part of a row's inputs. Each counts calls, as the row's own counts do.
 struct Counts {
   std::uint64_t inputs = 0;
-  std::uint64_t mismatches = 0;
-  std::uint64_t clobbers = 0;
-  std::uint64_t overruns = 0;
+  FailureCounts failures;
   bool operator==(const Counts&) const = default;
 };
 
@@ -122,11 +121,9 @@ struct Row {
   bool unexpected_pass = false;
   bool statistical = false;
   Coverage coverage = Coverage::none;
-  std::uint64_t inputs = 0;      // Calls that ran.
-  std::uint64_t excluded = 0;    // Calls left out by the domain.
-  std::uint64_t mismatches = 0;  // Calls with a wrong value in some lane.
-  std::uint64_t clobbers = 0;    // Calls that changed the source.
-  std::uint64_t overruns = 0;    // Calls that wrote outside `dst`.
+  std::uint64_t inputs = 0;    // Calls that ran.
+  std::uint64_t excluded = 0;  // Calls left out by the domain.
+  FailureCounts failures;      // Calls that failed.
   // Only a failing row has these three.
   Counts witnessed;  // What `--inputs witnesses` counts.
   Counts directed;   // What `--inputs quick` counts: all but the sweep.

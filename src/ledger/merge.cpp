@@ -139,7 +139,8 @@ void absorb_case(CaseEntry& kept, const CaseEntry& other) {
 
 void absorb_row(Row& kept, Row& other) {
   const auto weight = [](const Row& row) {
-    return std::tuple(verdict_of(row), row.inputs, row.mismatches, row.reason, row.digest);
+    return std::tuple(verdict_of(row), row.inputs, row.failures[FindingKind::value], row.reason,
+                      row.digest);
   };
   if (weight(other) > weight(kept)) kept = std::move(other);
 }

@@ -132,11 +132,17 @@ void for_each_key(Of<Sample>, auto key) {
   key("constant", &Sample::constant, optional);
 }
 
+void for_each_count(auto key) {
+  for (const CountedKind& each : counted_kinds) {
+    key(
+        each.key, [&](auto& of) -> decltype(auto) { return of.failures[each.kind]; },
+        each.kind == FindingKind::value ? written : optional);
+  }
+}
+
 void for_each_key(Of<Counts>, auto key) {
   key("inputs", &Counts::inputs, required);
-  key("mismatches", &Counts::mismatches, written);
-  key("clobbers", &Counts::clobbers, optional);
-  key("overruns", &Counts::overruns, optional);
+  for_each_count(key);
 }
 
 void for_each_key(Of<Row>, auto key) {
@@ -149,9 +155,7 @@ void for_each_key(Of<Row>, auto key) {
   key("coverage", &Row::coverage, written);
   key("inputs", &Row::inputs, written);
   key("excluded", &Row::excluded, optional);
-  key("mismatches", &Row::mismatches, written);
-  key("clobbers", &Row::clobbers, optional);
-  key("overruns", &Row::overruns, optional);
+  for_each_count(key);
   key("witnessed", &Row::witnessed, optional);
   key("directed", &Row::directed, optional);
   key("swept", &Row::swept, optional);

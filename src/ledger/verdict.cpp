@@ -31,9 +31,7 @@ RowVerdict verdict_of(const Row& row) {
       return row.reason == Reason::none ? RowVerdict::known_failure : RowVerdict::unverified;
     case Status::pass: break;
   }
-  if (!row.findings.empty() || (row.mismatches | row.clobbers | row.overruns) != 0) {
-    return RowVerdict::failure;
-  }
+  if (!row.findings.empty() || row.failures.any()) return RowVerdict::failure;
   if (row.unexpected_pass) return RowVerdict::unexpected_pass;
   return row.inputs == 0 ? RowVerdict::unverified : RowVerdict::pass;
 }

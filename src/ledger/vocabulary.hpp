@@ -42,6 +42,29 @@ enum class FindingKind {
   checker,  // The sweep and the CPU's judge disagree.
 };
 
+// The kinds whose failing calls are counted exactly. Of the others, a row only lists a few.
+struct CountedKind {
+  FindingKind kind;
+  std::string_view key;     // Of its count in a ledger.
+  std::string_view plural;  // In the gate's messages.
+  std::string_view phrase;  // In reports, after "3 of 256 inputs".
+};
+
+inline constexpr auto counted_kinds = std::to_array<CountedKind>({
+    {FindingKind::value, "mismatches", "wrong values", "gave a wrong value"},
+    {FindingKind::clobber, "clobbers", "clobbers", "had the source clobbered"},
+    {FindingKind::overrun, "overruns", "overruns", "wrote outside dst"},
+});
+
+// The table's size for a kind that is not in it.
+constexpr size_t counted_index(FindingKind kind) {
+  size_t index = 0;
+  while (index < counted_kinds.size() && counted_kinds[index].kind != kind) ++index;
+  return index;
+}
+
+constexpr bool is_counted(FindingKind kind) { return counted_index(kind) < counted_kinds.size(); }
+
 enum class DiagnosisKind {
   rounding_mode,
   double_rounding,

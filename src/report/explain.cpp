@@ -62,21 +62,19 @@ std::string finding_text(const CaseEntry& entry, const Finding& finding) {
 
 std::string failure_summary(const Row& row) {
   std::vector<std::string> faults;
-  const auto add = [&](std::uint64_t count, std::string_view what) {
-    if (count == 0) return;
-    // An input is tried again in other arrays and company, and may fail in each.
-    faults.push_back(count <= row.inputs ? fmt::format("{} of {} {}", count_text(count),
-                                                       counted(row.inputs, "input"), what)
-                                         : fmt::format("{} tries of {} {}", count_text(count),
-                                                       counted(row.inputs, "input"), what));
-  };
-  add(row.mismatches, "gave a wrong value");
-  if (row.mismatches != 0 && row.directed.mismatches > row.mismatches) {
-    faults.back() += fmt::format(", as did {} of {}", count_text(row.directed.mismatches),
-                                 counted(row.directed.inputs, "directed input"));
+  for (const CountedKind& each : counted_kinds) {
+    const std::uint64_t count = row.failures[each.kind];
+    if (count == 0) continue;
+    // An input is tried again in other arrays and beside other values, and may fail each time.
+    faults.push_back(fmt::format("{} {} {} {}", count_text(count),
+                                 count <= row.inputs ? "of" : "tries of",
+                                 counted(row.inputs, "input"), each.phrase));
+    const std::uint64_t directed = row.directed.failures[each.kind];
+    if (each.kind == FindingKind::value && directed > count) {
+      faults.back() += fmt::format(", as did {} of {}", count_text(directed),
+                                   counted(row.directed.inputs, "directed input"));
+    }
   }
-  add(row.clobbers, "had the source clobbered");
-  add(row.overruns, "wrote outside dst");
   if (!faults.empty()) return fmt::format("{}", fmt::join(faults, "; "));
   if (row.findings.empty()) return "failed";
   const Finding& first = row.findings.front();

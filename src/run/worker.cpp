@@ -202,7 +202,8 @@ class JobRun {
     try {
       check_subject();
       is_whole = true;
-      damaged_ = (row.overruns != 0 && !job_.is_self_test) || entries_.module.changed_fp_state();
+      damaged_ = (row.failures[FindingKind::overrun] != 0 && !job_.is_self_test) ||
+                 entries_.module.changed_fp_state();
     } catch (const BuildError& error) {
       row.findings.push_back({.kind = FindingKind::build, .message = error.what()});
     } catch (const SubjectFault& fault) {

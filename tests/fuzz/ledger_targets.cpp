@@ -63,7 +63,8 @@ void check_green_is_earned(const Ledger& ledger) {
   bool any_ran = false;
   for (const Row& row : ledger.results) {
     require(row.status != Status::fail || row.known, "a green ledger has no new failure");
-    require(row.status != Status::pass || (row.mismatches == 0 && row.findings.empty()),
+    require(row.status != Status::pass ||
+                (row.failures[FindingKind::value] == 0 && row.findings.empty()),
             "a green ledger has no pass with a wrong value");
     any_ran |= row.status != Status::unverified;
   }
