@@ -31,8 +31,8 @@ class BlockCounter {
     breakdown_.lanes.resize(static_cast<size_t>(rule.format.size));
   }
 
-  void add(const Trial& trial) {
-    const auto& [operands, dst, verdict] = trial;
+  void add(const BlockResult& block) {
+    const auto& [operands, dst, verdict] = block;
     const u32 tensor_scale = tensor_scale_of(rule_, operands);
     const u32 scale = scale_of(rule_, operands, dst);
     if (verdict.wrong_scale) {
@@ -40,7 +40,7 @@ class BlockCounter {
       count("scale",
             distance(rule_.format.scale, block_scale(rule_, amax, tensor_scale).code, scale),
             decode(formats::f32, amax),
-            [&] { return scale_finding(rule_, contract_, trial.operands, trial.dst); });
+            [&] { return scale_finding(rule_, contract_, block.operands, block.dst); });
     }
     const BlockFactor shared = block_factor(rule_, scale, tensor_scale);
     for (int lane = 0; lane < rule_.format.size; ++lane) {
@@ -51,7 +51,7 @@ class BlockCounter {
       count(class_of_element(rule_, shared, in, got),
             distance(result(rule_).format, block_result(rule_, shared, in).code, got),
             decode(source(rule_).format, in),
-            [&] { return lanes_finding(rule_, contract_, trial.operands, trial.dst, 1U << lane); });
+            [&] { return lanes_finding(rule_, contract_, block.operands, block.dst, 1U << lane); });
     }
   }
 
@@ -97,10 +97,10 @@ class BlockCounter {
 }  // namespace
 
 Breakdown breakdown_of_blocks(const BlockRule& rule, const Contract& contract,
-                              std::span<const Trial> trials) {
-  BlockCounter counter(rule, contract, trials.size());
-  for (const Trial& trial : trials) {
-    if (trial.is_wrong()) counter.add(trial);
+                              std::span<const BlockResult> results) {
+  BlockCounter counter(rule, contract, results.size());
+  for (const BlockResult& block : results) {
+    if (block.is_wrong()) counter.add(block);
   }
   return counter.take();
 }

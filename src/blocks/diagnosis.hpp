@@ -5,7 +5,8 @@
 
 namespace convcheck::blocks {
 
-std::vector<Diagnosis> diagnose_blocks(const BlockRule& rule, std::span<const Trial> all,
-                                       const std::vector<Finding>& findings);
+// For `identify`, the search is wider: it tries more changes at once, and other element formats.
+std::vector<Diagnosis> diagnose_blocks(const BlockRule& rule, std::span<const BlockResult> all,
+                                       const std::vector<Finding>& findings, bool identifies);
 
 }  // namespace convcheck::blocks

@@ -76,14 +76,14 @@ class BlockSpec : public Spec {
     blocks.for_each_batch([&](const Calls& batch, size_t) {
       std::ranges::copy(subject.results(batch), std::back_inserter(results));
     });
-    std::vector<Trial> trials;
+    std::vector<BlockResult> judged;
     for (size_t call = 0; call < blocks.calls.size(); ++call) {
       const u32* operands = blocks.calls.operands(call);
       const u32* dst = &results[call * static_cast<size_t>(dst_size(rule_))];
-      trials.push_back({operands, dst, judge_block(rule_, operands, dst)});
+      judged.push_back({operands, dst, judge_block(rule_, operands, dst)});
     }
-    row.diagnosis = diagnose_blocks(rule_, trials, row.findings);
-    row.breakdown = breakdown_of_blocks(rule_, contract(), trials);
+    row.diagnosis = diagnose_blocks(rule_, judged, row.findings, request.identifies);
+    row.breakdown = breakdown_of_blocks(rule_, contract(), judged);
   }
 
  private:

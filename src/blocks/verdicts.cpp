@@ -45,10 +45,6 @@ bool same_results(const BlockRule& rule, const u32* operands, const u32* one, co
 
 }  // namespace
 
-std::string code_text(const Format& format, u32 code) {
-  return fmt::format("{} ({})", pattern_text(format, code), decimal_text(format, code));
-}
-
 Finding scale_finding(const BlockRule& rule, const Contract& contract, const u32* operands,
                       const u32* dst) {
   Finding finding = finding_for(FindingKind::value, contract, operands);
@@ -59,8 +55,8 @@ Finding scale_finding(const BlockRule& rule, const Contract& contract, const u32
   finding.want = {pattern_text(format, want)};
   finding.got = {pattern_text(format, got)};
   finding.message =
-      fmt::format("the block's scale is {}, not {}, for an amax of {}", code_text(format, got),
-                  code_text(format, want), decimal_text(formats::f32, amax));
+      fmt::format("the block's scale is {}, not {}, for an amax of {}", both_ways(format, got),
+                  both_ways(format, want), decimal_text(formats::f32, amax));
   return finding;
 }
 
@@ -84,8 +80,8 @@ Finding lanes_finding(const BlockRule& rule, const Contract& contract, const u32
     if (!finding.message.empty()) continue;
     finding.message =
         fmt::format("under {} scale {}, {} gave {}, not {}", rule.quantises ? "its own" : "the",
-                    code_text(rule.format.scale, scale), code_text(from.format, in),
-                    code_text(to.format, got), code_text(to.format, want));
+                    both_ways(rule.format.scale, scale), both_ways(from.format, in),
+                    both_ways(to.format, got), both_ways(to.format, want));
   }
   return finding;
 }

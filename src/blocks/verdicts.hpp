@@ -7,7 +7,7 @@
 namespace convcheck::blocks {
 
 // A block, and what it gave.
-struct Trial {
+struct BlockResult {
   const u32* operands = nullptr;
   const u32* dst = nullptr;
   Verdict verdict;
@@ -24,8 +24,5 @@ Finding scale_finding(const BlockRule& rule, const Contract& contract, const u32
 // `wrong_lanes` has a bit for each.
 Finding lanes_finding(const BlockRule& rule, const Contract& contract, const u32* operands,
                       const u32* dst, u32 wrong_lanes);
-
-// "0x7f (1)"
-std::string code_text(const Format& format, u32 code);
 
 }  // namespace convcheck::blocks

@@ -86,26 +86,6 @@ void read_block_key(const JsonValue& member, BlockRule& rule) {
   }
 }
 
-BlockRule read_block_rule(const JsonValue& entry) {
-  constexpr std::string_view help = "the other side of a block format is f32, f16 or bf16";
-  const JsonValue& from = entry.at("from", help);
-  const JsonValue& to = entry.at("to", help);
-  BlockRule rule = with_place(find_block_format(to.text) ? from : to,
-                              [&] { return usual_block_rule(from.text, to.text); });
-  for (const JsonValue& member : entry.members()) read_block_key(member, rule);
-  if (entry.find("zero_scale") == nullptr) rule.zero_scale = rule.min_scale;
-  if (rule.approximate_ulps != 0 && !takes_ulps(rule.scale_rule)) {
-    entry.at("approximate_ulps")
-        .fail("this scale rule is exact, and has no quotient to be off",
-              R"(use "scale_rule": "ceil_reciprocal")");
-  }
-  if (const JsonValue* padding = entry.find("scale_padding");
-      padding != nullptr && rule.layout != ScaleLayout::tiled) {
-    padding->fail_at_key("row-major scales have no padding", R"(add "scale_layout": "128x4")");
-  }
-  return rule;
-}
-
 void read_tensor_scales(const JsonValue* stated, const BlockRule& rule, Contract& contract) {
   OperandValues& scales = contract.scales;
   if (stated != nullptr) {
@@ -228,6 +208,26 @@ Witness read_block_witness(const JsonValue& entry, const BlockRule& rule,
 }
 
 }  // namespace
+
+BlockRule read_block_rule(const JsonValue& entry) {
+  constexpr std::string_view help = "the other side of a block format is f32, f16 or bf16";
+  const JsonValue& from = entry.at("from", help);
+  const JsonValue& to = entry.at("to", help);
+  BlockRule rule = with_place(find_block_format(to.text) ? from : to,
+                              [&] { return usual_block_rule(from.text, to.text); });
+  for (const JsonValue& member : entry.members()) read_block_key(member, rule);
+  if (entry.find("zero_scale") == nullptr) rule.zero_scale = rule.min_scale;
+  if (rule.approximate_ulps != 0 && !takes_ulps(rule.scale_rule)) {
+    entry.at("approximate_ulps")
+        .fail("this scale rule is exact, and has no quotient to be off",
+              R"(use "scale_rule": "ceil_reciprocal")");
+  }
+  if (const JsonValue* padding = entry.find("scale_padding");
+      padding != nullptr && rule.layout != ScaleLayout::tiled) {
+    padding->fail_at_key("row-major scales have no padding", R"(add "scale_layout": "128x4")");
+  }
+  return rule;
+}
 
 bool is_block_case(const JsonValue& entry) {
   for (const char* key : {"from", "to"}) {

@@ -34,6 +34,7 @@ Operands read_witness_operands(const JsonValue& witness, const Contract& contrac
 
 // read_block.cpp. read_block reads the contract and the witnesses too; the subject comes first.
 bool is_block_case(const JsonValue& entry);
+BlockRule read_block_rule(const JsonValue& entry);
 void read_block(const JsonValue& entry, Case& into);
 void refuse_block_keys(const JsonValue& entry);
 

@@ -13,8 +13,8 @@
 #include "report/annotations.hpp"
 #include "report/explain.hpp"
 #include "report/text.hpp"
-#include "run/aftermath.hpp"
 #include "run/devices.hpp"
+#include "run/replay.hpp"
 #include "run/run.hpp"
 #include "support/process.hpp"
 

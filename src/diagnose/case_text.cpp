@@ -3,122 +3,33 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "cases/case_json.hpp"
-#include "cases/layout.hpp"
-#include "cases/read_case.hpp"
+#include "diagnose/case_keys.hpp"
 #include "judge/judge.hpp"
-#include "support/utf8.hpp"
-#include "text/names.hpp"
 #include "text/values.hpp"
 
 namespace convcheck {
 namespace {
 
 namespace fs = std::filesystem;
+using nlohmann::ordered_json;
 
-std::string json_text(const JsonValue& value) {
-  if (value.kind == JsonValue::Kind::string) return json_string(value.text);
-  const bool is_object = value.kind == JsonValue::Kind::object;
-  if (!is_object && value.kind != JsonValue::Kind::array) return value.text;
-  std::vector<std::string> items;
-  items.reserve(value.items.size());
-  for (const JsonValue& item : value.items) {
-    items.push_back((is_object ? json_string(item.key) + ": " : "") + json_text(item));
-  }
-  return fmt::format("{}{}{}", is_object ? '{' : '[', fmt::join(items, ", "),
-                     is_object ? '}' : ']');
-}
-
-// A JSON object's members, each with its value as text.
-class Members {
- public:
-  struct Member {
-    std::string key;
-    std::string json;
-  };
-
-  explicit Members(const std::string& object) {
-    const JsonDocument document("a case", object);
-    for (const JsonValue& member : document.root().members()) set(member.key, json_text(member));
-  }
-
-  std::string find(std::string_view key) const {
-    const auto found = std::ranges::find(members_, key, &Member::key);
-    return found == members_.end() ? "" : found->json;
-  }
-
-  void set(const std::string& key, const std::string& json) {
-    auto found = std::ranges::find(members_, key, &Member::key);
-    if (found == members_.end()) found = members_.insert(found, {key});
-    found->json = json;
-  }
-
-  void drop(std::string_view key) {
-    std::erase_if(members_, [&](const Member& member) { return member.key == key; });
-  }
-
-  const std::vector<Member>& all() const { return members_; }
-
-  // With no braces. Each of `line_starts` begins a line.
-  std::string text(std::initializer_list<std::string_view> line_starts = {}) const {
-    std::string text;
-    for (const auto& [key, json] : members_) {
-      if (!text.empty()) text += std::ranges::count(line_starts, key) != 0 ? ",\n   " : ", ";
-      text += fmt::format("{}: {}", json_string(key), json);
-    }
-    return text;
-  }
-
- private:
-  std::vector<Member> members_;
-};
-
-// A step with the default modes is just its format's name.
-void shorten_via(const Conversion& conversion, Members& members) {
-  if (conversion.step_count == 1) return;
-  const JsonDocument via("via", members.find("via"));
-  std::vector<std::string> steps;
-  const Format* from = &conversion.from;
-  for (const Step& step : std::span(conversion.steps, conversion.step_count - 1)) {
-    const JsonValue& stated = via.root().items.at(steps.size());
-    const Step usual{.to = step.to, .saturation = default_saturation(*from, step.to)};
-    const bool needs_mode = is_integer(step.to) && !is_integer(*from);
-    steps.push_back(json_text(same_step(step, usual) && !needs_mode ? stated.at("to") : stated));
-    from = &step.to;
-  }
-  members.set("via", fmt::format("[{}]", fmt::join(steps, ", ")));
-}
-
-// Every key that a diagnosis may change, even where it has its default.
-Members changeable_members(const Contract& contract) {
-  Members members(demands_json({.contract = contract}));
-  shorten_via(contract.conversion, members);
-  const Members defaults(R"({"via": [], "flush": "none", "relu": false, "integral": false})");
-  for (const auto& [key, json] : defaults.all()) {
-    if (members.find(key).empty()) members.set(key, json);
-  }
-  std::vector<int> places;
-  for (const Lane& lane : std::span(contract.lanes, contract.lane_count))
-    places.push_back(lane.dst_at);
-  members.set("dst_at", fmt::format("[{}]", fmt::join(places, ", ")));
-  return members;
-}
-
-std::string lane_patterns(const Format& format, const std::vector<u64>& codes) {
-  std::vector<std::string> texts;
-  texts.reserve(codes.size());
-  for (const u64 code : codes) texts.push_back(json_string(pattern_text(format, code)));
+// One pattern stands for lanes that are all alike.
+ordered_json lane_patterns(const Format& format, const std::vector<u64>& codes) {
+  ordered_json patterns;
+  for (const u64 code : codes) patterns.push_back(pattern_text(format, code));
   const bool are_alike = std::ranges::count(codes, codes.front()) == std::ssize(codes);
-  return are_alike ? texts.front() : fmt::format("[{}]", fmt::join(texts, ", "));
+  return are_alike ? patterns.front() : patterns;
 }
 
 std::string witness_text(const Contract& contract, const Witness& witness) {
   Calls call(contract);
   call.set_operands(witness.operands);
   call.add(witness.in, 0, witness.rbits);
-  Members members(witness_json(contract, witness));
-  members.set("in", lane_patterns(contract.conversion.from, witness.in));
+  ordered_json keys = ordered_json::parse(witness_json(contract, witness));
+  keys["in"] = lane_patterns(contract.conversion.from, witness.in);
   std::vector<u64> out;
   for (int lane = 0; lane < contract.lane_count; ++lane) {
     const Expected<u64> expected = expected_lane(contract, call.operands(0), lane);
@@ -128,9 +39,9 @@ std::string witness_text(const Contract& contract, const Witness& witness) {
   }
   const bool has_random_bits = contract.random_words == 0 || !witness.rbits.empty();
   if (out.size() == witness.in.size() && has_random_bits) {
-    members.set("out", lane_patterns(target(contract.conversion), out));
+    keys["out"] = lane_patterns(target(contract.conversion), out);
   }
-  return '{' + members.text() + '}';
+  return spaced_json(keys);
 }
 
 // Rewrites the subject's paths, which are relative to the case's file, for a file in `folder`.
@@ -172,58 +83,30 @@ void move_subject(Case& moved, const fs::path& folder) {
 
 std::string case_entry_text(Case moved, const fs::path& folder) {
   move_subject(moved, folder);
-  Members members(case_json(moved));
-  shorten_via(moved.contract.conversion, members);
-  for (const char* key : {"file", "line", "known_failure"}) members.drop(key);
+  ordered_json keys = ordered_json::parse(case_json(moved));
+  shorten_via(moved.contract.conversion, keys);
+  for (const char* key : {"file", "line", "known_failure", "witnesses"}) keys.erase(key);
   if (moved.subject.kind == SubjectKind::ptx) {
-    for (const char* key : {"src_at", "dst_at", "rbits_share", "rbits_slots"}) members.drop(key);
+    for (const char* key : {"src_at", "dst_at", "rbits_share", "rbits_slots"}) keys.erase(key);
   }
-  std::string witnesses;
+  std::string text;
+  for (const auto& [key, value] : keys.items()) {
+    const bool starts_a_line = key == "note" || key == "from" || key == "subject";
+    text += text.empty() ? "  {" : starts_a_line ? ",\n   " : ", ";
+    text += fmt::format("\"{}\": {}", key, spaced_json(value));
+  }
+  if (moved.witnesses.empty()) return text + '}';
+  std::vector<std::string> witnesses;
+  witnesses.reserve(moved.witnesses.size());
   for (const Witness& witness : moved.witnesses) {
-    witnesses += (witnesses.empty() ? "\n     " : ",\n     ") +
-                 (moved.block ? witness_json(moved.contract, witness)
-                              : witness_text(moved.contract, witness));
+    witnesses.push_back(moved.block ? witness_json(moved.contract, witness)
+                                    : witness_text(moved.contract, witness));
   }
-  if (!witnesses.empty()) members.set("witnesses", '[' + witnesses + ']');
-  return "  {" + members.text({"note", "from", "subject", "witnesses"}) + '}';
+  return fmt::format("{},\n   \"witnesses\": [\n     {}]}}", text,
+                     fmt::join(witnesses, ",\n     "));
 }
 
 }  // namespace
-
-std::string declaring_keys(const Contract& before, const Contract& after) {
-  const Members old_members = changeable_members(before);
-  const Members new_members = changeable_members(after);
-  // The last step's defaults follow from the format before it.
-  const auto takes_integers = [](const Conversion& conversion) {
-    const int steps = conversion.step_count;
-    return is_integer(steps == 1 ? conversion.from : conversion.steps[steps - 2].to);
-  };
-  const bool defaults_move = is_integer(target(after.conversion)) &&
-                             takes_integers(before.conversion) != takes_integers(after.conversion);
-  Members changed("{}");
-  for (const auto& [key, json] : new_members.all()) {
-    if (json != old_members.find(key) ||
-        (defaults_move && (key == "round" || key == "saturation"))) {
-      changed.set(key, json);
-    }
-  }
-  return changed.text();
-}
-
-Contract with_keys(const Contract& before, const std::string& keys) {
-  Members members(demands_json({.contract = before}));
-  const Members changes('{' + keys + '}');
-  for (const auto& [key, json] : changes.all()) members.set(key, json);
-  Contract after =
-      read_contract(JsonDocument("the identified case", '{' + members.text() + '}').root());
-  // An array subject's own layout may decide these.
-  after.junk_between_lanes = before.junk_between_lanes;
-  after.src_words = before.src_words;
-  after.dst_words = before.dst_words;
-  for (int lane = 0; lane < before.lane_count; ++lane)
-    after.lanes[lane].src_at = before.lanes[lane].src_at;
-  return after;
-}
 
 Witness witness_of(const Contract& contract, const Finding& finding) {
   Witness witness;

@@ -1,4 +1,4 @@
-// Cases, and keys of them, as text for a user to keep.
+// Cases as text for a user to keep.
 #pragma once
 
 #include <filesystem>
@@ -9,12 +9,6 @@
 #include "ledger/ledger.hpp"
 
 namespace convcheck {
-
-// The keys that turn one contract into the other: `"via": ["f32"], "round": "rz"`.
-std::string declaring_keys(const Contract& before, const Contract& after);
-
-// The inverse. Throws InputError.
-Contract with_keys(const Contract& before, const std::string& keys);
 
 Witness witness_of(const Contract& contract, const Finding& finding);
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "diagnose/case_text.hpp"
+#include "diagnose/case_keys.hpp"
 #include "diagnose/lanes.hpp"
 #include "diagnose/words.hpp"
 #include "text/names.hpp"
@@ -69,11 +69,11 @@ std::string rivals_text(const std::vector<std::string>& rivals) {
       rivals.size() > most_named ? ", among others" : "");
 }
 
-// A subject that follows from the case's modes would change with them.
-std::string keys_for(const Declaration& declaration, const Case& subject_case) {
+// A stock routine or a cvt form is chosen by the case's modes, so other keys would test other code.
+void declare(const Declaration& declaration, const Case& subject_case, Diagnosis& statement) {
   const SubjectKind kind = subject_case.subject.kind;
-  if (kind == SubjectKind::stock || kind == SubjectKind::ptx) return "";
-  return declaring_keys(subject_case.contract, declaration.contract);
+  if (kind == SubjectKind::stock || kind == SubjectKind::ptx) return;
+  declare_changes(subject_case.contract, declaration.contract, statement);
 }
 
 std::vector<Diagnosis> remarks(const std::vector<Cause>& causes) {
@@ -99,12 +99,13 @@ std::vector<Diagnosis> full_statements(const Explanation& explanation, const Cas
   std::vector<Diagnosis> statements = remarks(explanation.causes);
   for (Diagnosis& statement : statements) statement.matched = extent.count;
   Diagnosis& last = statements.back();
+  last.cause = last.text;
   continue_sentence(last.text, ": it " + match_text(explanation.rule.variants, explanation.causes,
                                                     subject_case.contract, extent));
   last.text += rivals_text(explanation.rivals);
   const Declaration declaration = declaration_of(explanation, subject_case.contract);
   if (declaration.is_complete || purpose == Purpose::identification) {
-    last.declare = keys_for(declaration, subject_case);
+    declare(declaration, subject_case, last);
   }
   if (!last.declare.empty() && purpose == Purpose::diagnosis) {
     last.text += fmt::format(" If that is intended, declare {}.", last.declare);
@@ -122,7 +123,7 @@ Diagnosis nearest_statement(const Explanation& explanation, const Breach& breach
                   breach.count == 1 ? "" : "s",
                   conversion_instance(subject_case.contract, breach.in, breach.got)));
   if (purpose == Purpose::identification) {
-    statement.declare = keys_for(declaration_of(explanation, subject_case.contract), subject_case);
+    declare(declaration_of(explanation, subject_case.contract), subject_case, statement);
   }
   return statement;
 }
@@ -153,7 +154,7 @@ Diagnosis nan_statement(const Fit& fit, const Case& subject_case) {
   pinned.domain = subject_case.contract.domain;
   if (pinned.nan == NanRule::pattern && !fit.variant.nan_keeps_sign &&
       !has_nan(target(pinned.conversion))) {
-    statement.declare = keys_for({pinned}, subject_case);
+    declare({pinned}, subject_case, statement);
   }
   return statement;
 }

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "cases/case_json.hpp"
+#include "diagnose/case_keys.hpp"
 #include "diagnose/case_text.hpp"
 #include "identify/rule_text.hpp"
 #include "ledger/devices.hpp"
@@ -46,14 +47,12 @@ std::vector<Candidate> candidates_of(const std::vector<Case>& cases, const RunOp
 }
 
 // False if the diagnosis has nothing to add to the guess.
-bool refine(Contract& guess, const Row& row) {
-  bool changed = false;
+bool refine(Case& guess, const Row& row) {
+  const std::string before = demands_json(guess);
   for (const Diagnosis& diagnosis : row.diagnosis) {
-    if (diagnosis.declare.empty()) continue;
-    guess = with_keys(guess, diagnosis.declare);
-    changed = true;
+    if (!diagnosis.case_patch.empty()) guess = with_patch(std::move(guess), diagnosis.case_patch);
   }
-  return changed;
+  return demands_json(guess) != before;
 }
 
 void run_round(std::vector<Candidate>& candidates, const RunOptions& options, bool is_first,
@@ -77,8 +76,7 @@ void run_round(std::vector<Candidate>& candidates, const RunOptions& options, bo
   }
   for (Candidate& candidate : candidates) {
     if (candidate.is_settled) continue;
-    if (!is_last && !candidate.rows.empty() &&
-        refine(candidate.guess.contract, candidate.rows.front()))
+    if (!is_last && !candidate.rows.empty() && refine(candidate.guess, candidate.rows.front()))
       continue;
     const bool awaits_sweep = round.asked.inputs != options.asked.inputs &&
                               std::ranges::count(candidate.rows, Status::pass, &Row::status) != 0;
@@ -92,8 +90,8 @@ std::string row_report(const Candidate& candidate, size_t index) {
       fmt::format("{} on {}", one_line(candidate.name), one_line(candidate.devices[index]));
   std::string body;
   if (row.status == Status::pass) {
-    body = rule_table(candidate.guess.contract, row) +
-           fmt::format("confirmed     on {}\n", row_summary(row));
+    body =
+        rule_table(candidate.guess, row) + fmt::format("confirmed     on {}\n", row_summary(row));
   } else if (row.status == Status::unverified) {
     body = "UNVERIFIED, " + row_summary(row);
   } else {
@@ -101,8 +99,7 @@ std::string row_report(const Candidate& candidate, size_t index) {
     shown.replay.clear();  // It would run the case as written, not the guess.
     body = "NOT IDENTIFIED: " + row_summary(row) + '\n';
     if (row.failures[FindingKind::value] != 0) {
-      body +=
-          "The nearest rule that a case can state:\n" + rule_table(candidate.guess.contract, row);
+      body += "The nearest rule that a case can state:\n" + rule_table(candidate.guess, row);
     }
     body += row_details(candidate.entry, shown);
   }
@@ -135,13 +132,6 @@ std::vector<Case> finished_cases(const std::vector<Candidate>& candidates) {
 
 Identification identify(const std::vector<Case>& cases, RunOptions options,
                         const std::filesystem::path& output) {
-  for (const Case& one : cases) {
-    if (!one.block) continue;
-    throw InputError(
-        fmt::format("{}:{}: error: identify does not take block formats\n  help: use convcheck "
-                    "run, whose diagnosis names the rule that a subject follows",
-                    one.file, one.line));
-  }
   std::vector<Candidate> candidates = candidates_of(cases, options);
   options.asked.filters.clear();
   options.ledger.clear();

@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "harness/contract.hpp"
+#include "cases/case.hpp"
 #include "ledger/ledger.hpp"
 
 namespace convcheck {
 
 // A line for each part of the rule. `row` is a run of it, and says what NaN gave.
-std::string rule_table(const Contract& contract, const Row& row);
+std::string rule_table(const Case& guess, const Row& row);
 
 }  // namespace convcheck

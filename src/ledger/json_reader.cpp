@@ -62,7 +62,7 @@ class TokenReader {
   bool start_object(size_t /*size*/) { return take({Kind::object}); }
   bool key(std::string& text) {
     key_.swap(text);
-    return true;
+    return move_on();
   }
   bool end_array() { return end_object(); }
   bool end_object() {
@@ -102,7 +102,7 @@ class TokenReader {
 
   std::stringbuf buffer_;
   std::string_view text_;
-  size_t place_ = 0;  // The end of the last value that was accepted. An error lies just after it.
+  size_t place_ = 0;  // The end of the last token that was accepted. An error lies just after it.
   std::string key_;
   std::vector<JsonToken::Contents> open_;
 };

@@ -77,6 +77,9 @@ struct Diagnosis {
   std::string text;
   std::uint64_t matched = 0;  // The inputs compared with the whole explanation, if none broke it.
   std::string declare;        // Case keys that would make it intended: `"via": ["f32"]`.
+  // These two pass between the processes of a run, and are not in ledger files.
+  std::string cause;       // `text` without its evidence and advice; empty where it has none.
+  std::string case_patch;  // A JSON object of the case keys that `identify` tries next.
 };
 
 struct ClassCount {

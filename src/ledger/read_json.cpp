@@ -12,6 +12,7 @@ namespace convcheck {
 namespace {
 
 // A struct, so that the overloads can call each other in any order.
+template <bool ReadsInternalKeys>
 struct LedgerReader {
   using Kind = JsonToken::Kind;
 
@@ -104,8 +105,8 @@ struct LedgerReader {
   static void read_member(JsonToken& token, T& object, std::uint64_t& seen) {
     const std::uint64_t before = seen;
     std::uint64_t bit = 1;
-    schema::for_each_key(schema::Of<T>{}, [&](std::string_view key, auto member, auto) {
-      if (key == token.key) {
+    schema::for_each_key(schema::Of<T>{}, [&](std::string_view key, auto member, auto presence) {
+      if (key == token.key && (ReadsInternalKeys || presence != schema::internal)) {
         if ((seen & bit) != 0) throw ShapeError(fmt::format("duplicate key {:?}", key));
         seen |= bit;
         read(token, std::invoke(member, object));
@@ -133,13 +134,15 @@ Ledger ledger_from_json(std::string json, std::string_view file) {
   constexpr size_t short_line = 256;
   ledger.cases.reserve(json.size() / short_line);
   ledger.results.reserve(json.size() / short_line);
-  read_json(std::move(json), file, [&](JsonToken& root) { LedgerReader::read(root, ledger); });
+  read_json(std::move(json), file,
+            [&](JsonToken& root) { LedgerReader<false>::read(root, ledger); });
   return ledger;
 }
 
 Row row_from_json(std::string_view json) {
   Row row;
-  read_json(std::string(json), "row", [&](JsonToken& root) { LedgerReader::read(root, row); });
+  read_json(std::string(json), "row",
+            [&](JsonToken& root) { LedgerReader<true>::read(root, row); });
   return row;
 }
 

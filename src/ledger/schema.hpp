@@ -12,6 +12,7 @@ enum class Presence {
   required,  // A file without it is refused.
   written,   // Always written, so that scripts can index it.
   optional,  // Left out at its initial value.
+  internal,  // Likewise, and only in a row that passes between processes, never in a file.
 };
 using enum Presence;
 
@@ -108,6 +109,8 @@ void for_each_key(Of<Diagnosis>, auto key) {
   key("text", &Diagnosis::text, required);
   key("matched", &Diagnosis::matched, optional);
   key("declare", &Diagnosis::declare, optional);
+  key("cause", &Diagnosis::cause, internal);
+  key("case_patch", &Diagnosis::case_patch, internal);
 }
 
 void for_each_key(Of<ClassCount>, auto key) {

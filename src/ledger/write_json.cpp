@@ -26,6 +26,7 @@ bool is_initial(const T& value, const T& initial) {
 }
 
 struct LedgerWriter {
+  bool writes_internal_keys = false;
   std::string out;
 
   void write(const std::string& text) { write_json_string(text, out); }
@@ -82,7 +83,8 @@ struct LedgerWriter {
     std::string_view lead = "\"";
     schema::for_each_key(schema::Of<T>{}, [&](std::string_view key, auto member, auto presence) {
       const auto& value = std::invoke(member, object);
-      if (presence == schema::optional && is_initial(value, std::invoke(member, initial))) return;
+      if (presence == schema::internal && !writes_internal_keys) return;
+      if (presence >= schema::optional && is_initial(value, std::invoke(member, initial))) return;
       ((out += std::exchange(lead, is_file ? ",\n  \"" : ", \"")) += key) += "\": ";
       if constexpr (is_file && requires { write(value, true); }) {
         write(value, true);
@@ -96,7 +98,7 @@ struct LedgerWriter {
 
 template <class T>
 std::string written(const T& value) {
-  LedgerWriter writer;
+  LedgerWriter writer{.writes_internal_keys = std::is_same_v<T, Row>};
   writer.write(value);
   return std::move(writer.out);
 }

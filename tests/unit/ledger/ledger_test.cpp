@@ -48,6 +48,29 @@ TEST_CASE("a row survives the pipe, with bytes that are not UTF-8 replaced") {
   CHECK(received.samples.at(0).constant);
 }
 
+TEST_CASE("a diagnosis's cause and patch cross the pipe, and are in no file") {
+  const Row sent{.diagnosis = {{.text = "t", .cause = "the-cause", .case_patch = "{}"}}};
+  const Diagnosis received = row_from_json(row_to_json(sent)).diagnosis.at(0);
+  CHECK(received.cause == "the-cause");
+  CHECK(received.case_patch == "{}");
+
+  std::string file = ledger_to_json({.results = {sent}});
+  CHECK(file.find("cause") == std::string::npos);
+  CHECK(ledger_from_json(file, "f").results.at(0).diagnosis.at(0).text == "t");
+  file.insert(file.find("\"text\""), R"("cause": "c", )");
+  CHECK_THROWS_AS(ledger_from_json(file, "f"), InputError);
+}
+
+TEST_CASE("an error in a row names the line and the column of the value") {
+  std::string message;
+  try {
+    row_from_json("{\"case\": \"a\",\n \"inputs\": 7, \"known\": 3}");
+  } catch (const InputError& error) {
+    message = error.what();
+  }
+  CHECK(message == "row:2:24: error: expected true or false");
+}
+
 TEST_CASE("no prefix of a row reads as a row") {
   const std::string json = row_to_json(passed("cpu"));
   for (size_t size = 0; size < json.size(); ++size) {

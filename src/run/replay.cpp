@@ -1,4 +1,4 @@
-#include "run/aftermath.hpp"
+#include "run/replay.hpp"
 
 #include <fmt/format.h>
 
@@ -95,9 +95,9 @@ size_t save_witnesses(const std::filesystem::path& file, const std::vector<Case>
     for (const Row* row : rows->second) {
       add_witnesses(*row, copy);
       if (row->diagnosis.empty()) continue;
-      const std::string& text = row->diagnosis.front().text;
-      copy.note =
-          "Guards against a fault that was seen. " + text.substr(0, text.find(": it matches"));
+      const Diagnosis& first = row->diagnosis.front();
+      copy.note = "Guards against a fault that was seen. " +
+                  (first.cause.empty() ? first.text : first.cause);
       if (!copy.note.ends_with('.')) copy.note += '.';
     }
     if (!copy.witnesses.empty()) saved.push_back(std::move(copy));
