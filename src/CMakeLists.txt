@@ -32,6 +32,7 @@ target_compile_definitions(support PUBLIC CONVCHECK_VERSION="${PROJECT_VERSION}"
 
 # Stages: text
 add_stage(text support)
+add_stage(ptx support)
 add_stage(convert cases text)
 
 # Stages: ledgers
@@ -51,7 +52,7 @@ add_stage(sources cases)
 # Stages: running
 add_stage(inputs cases)
 add_stage(judge inputs text)
-add_stage(build inputs sources ${CMAKE_DL_LIBS})
+add_stage(build inputs ptx sources ${CMAKE_DL_LIBS})
 add_stage(device build)
 add_stage(check device judge)
 add_stage(arrays check)

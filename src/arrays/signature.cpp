@@ -2,126 +2,59 @@
 
 #include <elf.h>
 
+#include <algorithm>
+#include <charconv>
 #include <cstring>
-#include <iterator>
 #include <set>
-#include <sstream>
 
 #include "build/compile.hpp"
+#include "ptx/scanner.hpp"
 
 namespace convcheck {
 namespace {
 
-constexpr std::string_view ptx_spaces = " \t\r\n";
-
-// Strings go too: they hold file names, which could look like anything.
-std::string without_comments(std::string_view ptx) {
-  std::string code;
-  for (size_t at = 0; at < ptx.size();) {
-    const std::string_view rest = ptx.substr(at);
-    const std::string_view closer = rest.starts_with("//")   ? "\n"
-                                    : rest.starts_with("/*") ? "*/"
-                                    : rest[0] == '"'         ? "\""
-                                                             : "";
-    if (closer.empty()) {
-      code += ptx[at++];
-    } else {
-      at += std::min(rest.find(closer, closer.size()), rest.size()) + closer.size();
-      code += '\n';
-    }
-  }
-  return code;
+int leading_number(std::string_view text) {
+  int number = 0;
+  std::from_chars(text.begin(), text.end(), number);
+  return number;
 }
 
 // ".param .align 8 .b8 name[16]"
-Parameter ptx_parameter(const std::string& declaration) {
+Parameter ptx_parameter(std::span<const ptx::Token> declaration) {
   Parameter parameter;
-  std::istringstream tokens(declaration);
-  for (std::string token; parameter.bytes == 0 && std::getline(tokens, token, '.');) {
-    if (token.size() < 2 || std::strchr("usfb", token[0]) == nullptr) continue;
-    parameter = {static_cast<int>(std::strtol(&token[1], nullptr, 10) / 8),
-                 token[0] == 'f'   ? Parameter::Type::real
-                 : token[0] == 'b' ? Parameter::Type::unknown
-                                   : Parameter::Type::integer};
+  for (const ptx::Token token : declaration) {
+    if (token.size() < 3 || token[0] != '.' || std::strchr("usfb", token[1]) == nullptr) continue;
+    parameter = {leading_number(token.substr(2)) / 8, token[1] == 'f'   ? Parameter::Type::real
+                                                      : token[1] == 'b' ? Parameter::Type::unknown
+                                                                        : Parameter::Type::integer};
+    if (parameter.bytes != 0) break;
   }
-  if (const size_t bracket = declaration.find('['); bracket != std::string::npos) {
-    parameter.bytes *= static_cast<int>(std::strtol(&declaration[bracket + 1], nullptr, 10));
-  }
+  const auto bracket = std::ranges::find(declaration, "[");
+  if (declaration.end() - bracket > 1) parameter.bytes *= leading_number(bracket[1]);
   return parameter;
 }
 
-// The words of each statement, without its punctuation. An address keeps its opening bracket.
-std::vector<std::vector<std::string>> ptx_statements(std::string body) {
-  std::ranges::replace_if(
-      body, [](char c) { return std::strchr(",+]{}", c) != nullptr; }, ' ');
-  std::vector<std::vector<std::string>> statements;
-  std::istringstream all(body);
-  for (std::string statement; std::getline(all, statement, ';');) {
-    std::istringstream words(statement);
-    statements.emplace_back(std::istream_iterator<std::string>(words),
-                            std::istream_iterator<std::string>());
-  }
-  return statements;
-}
-
 // PTX gives a pointer and a 64-bit integer one type, so only their use tells them apart.
-Parameter::Type type_by_use(const std::string& name,
-                            const std::vector<std::vector<std::string>>& statements,
+Parameter::Type type_by_use(std::string_view name, const ptx::Kernel& kernel,
                             Parameter::Type declared) {
-  std::set<std::string> holders;  // The registers that hold it.
-  for (const std::vector<std::string>& words : statements) {
-    const auto is_instruction = [](const std::string& word) {
-      return word.starts_with("ld.") || word.starts_with("cvta.");
-    };
-    const auto at = std::ranges::find_if(words, is_instruction);
-    if (words.end() - at < 3) continue;
-    const std::string source = at[2].substr(at[2].starts_with('[') ? 1 : 0);
-    if (at->starts_with("ld.param") ? source != name : !holders.contains(source)) continue;
-    if (!at->starts_with("ld.param")) declared = Parameter::Type::integer_address;
-    if (at->starts_with("cvta.") || at->starts_with("ld.param")) {
-      holders.insert(at[1]);
-    } else if (at->ends_with(".f32")) {
+  std::set<std::string_view> holders;  // The registers that hold it.
+  for (const ptx::Statement& statement : kernel.statements) {
+    // "opcode result, source", where the source may be in brackets.
+    const std::span<const ptx::Token> words = ptx::unguarded(statement);
+    if (words.size() < 4 || words[2] != ",") continue;
+    const ptx::Token opcode = words[0];
+    if (!opcode.starts_with("ld.") && !opcode.starts_with("cvta.")) continue;
+    const ptx::Token source = words[words[3] == "[" && words.size() > 4 ? 4 : 3];
+    const bool loads_parameter = opcode.starts_with("ld.param");
+    if (loads_parameter ? source != name : !holders.contains(source)) continue;
+    if (!loads_parameter) declared = Parameter::Type::integer_address;
+    if (loads_parameter || opcode.starts_with("cvta.")) {
+      holders.insert(words[1]);
+    } else if (opcode.ends_with(".f32")) {
       return Parameter::Type::real_address;
     }
   }
   return declared;
-}
-
-struct PtxEntry {
-  std::string name;
-  std::string parameters;
-  size_t start = 0;
-  size_t end = 0;
-};
-
-std::vector<PtxEntry> ptx_entries(const std::string& code) {
-  constexpr std::string_view keyword = ".entry";
-  const auto skip_spaces = [&](size_t at) {
-    return std::min(code.find_first_not_of(ptx_spaces, at), code.size());
-  };
-  const auto up_to = [&](size_t at, std::string_view letters) {
-    return std::min(code.find_first_of(letters, at), code.size());
-  };
-  std::vector<PtxEntry> entries;
-  for (size_t at = 0; (at = code.find(keyword, at)) != std::string::npos;) {
-    PtxEntry& entry = entries.emplace_back(PtxEntry{.start = at});
-    const size_t name = skip_spaces(at + keyword.size());
-    at = up_to(name, " \t\r\n({;");
-    entry.name = code.substr(name, at - name);
-    if (at = skip_spaces(at); code[at] == '(') {
-      const size_t close = up_to(at, ")");
-      entry.parameters = code.substr(at + 1, close - at - 1);
-      at = close;
-    }
-    // A declaration ends at its semicolon, and a definition at its last brace.
-    at = up_to(at, "{;");
-    for (int depth = code[at] == '{' ? 1 : 0; depth != 0 && at < code.size();) {
-      at = up_to(at + 1, "{}");
-      depth += code[at] == '{' ? 1 : -1;
-    }
-    entry.end = at;
-  }
-  return entries;
 }
 
 std::string_view cubin_part(std::string_view bytes, u64 at, u64 size) {
@@ -167,18 +100,14 @@ std::vector<Parameter> cubin_parameters(std::string_view info) {
 
 }  // namespace
 
-Signatures ptx_signatures(std::string_view ptx) {
+Signatures ptx_signatures(std::string_view text) {
   Signatures kernels;
-  const std::string code = without_comments(ptx);
-  for (const PtxEntry& entry : ptx_entries(code)) {
-    std::vector<Parameter>& parameters = kernels[entry.name] = {};
-    const auto statements = ptx_statements(code.substr(entry.start, entry.end - entry.start));
-    std::istringstream list(entry.parameters);
-    for (std::string declaration; std::getline(list >> std::ws, declaration, ',');) {
+  const std::vector<ptx::Statement> statements = ptx::scan(text);
+  for (const ptx::Kernel& kernel : ptx::kernels_of(statements)) {
+    std::vector<Parameter>& parameters = kernels[std::string(kernel.name)] = {};
+    for (const std::span<const ptx::Token> declaration : kernel.parameters) {
       Parameter& parameter = parameters.emplace_back(ptx_parameter(declaration));
-      declaration.erase(declaration.find_last_not_of(ptx_spaces) + 1);
-      const std::string name = declaration.substr(declaration.find_last_of(ptx_spaces) + 1);
-      parameter.type = type_by_use(name, statements, parameter.type);
+      parameter.type = type_by_use(declaration.back(), kernel, parameter.type);
     }
   }
   return kernels;
@@ -209,16 +138,16 @@ Signatures cubin_signatures(std::string_view cubin) {
   return kernels;
 }
 
-std::string without_other_kernels(std::string_view ptx, const std::string& entry) {
-  const std::string code = without_comments(ptx);
+std::string without_other_kernels(std::string_view text, const std::string& entry) {
+  const std::vector<ptx::Statement> statements = ptx::scan(text);
   std::string kept;
-  size_t from = 0;
-  for (const PtxEntry& other : ptx_entries(code)) {
+  const char* from = text.begin();
+  for (const ptx::Kernel& other : ptx::kernels_of(statements)) {
     if (other.name == entry) continue;
-    kept += code.substr(from, other.start - from);
-    from = other.end;
+    kept.append(from, other.statements.front().tokens.front().begin());
+    from = other.statements.back().tokens.back().end();
   }
-  return kept + code.substr(from);
+  return kept.append(from, text.end());
 }
 
 }  // namespace convcheck

@@ -28,12 +28,12 @@ inline bool may_be_pointer(const Parameter& parameter) {
 
 using Signatures = std::map<std::string, std::vector<Parameter>>;  // By symbol.
 
-Signatures ptx_signatures(std::string_view ptx);
+Signatures ptx_signatures(std::string_view text);
 
 // A cubin has sizes, and no types. Throws BuildError if it is not one.
 Signatures cubin_signatures(std::string_view cubin);
 
 // The functions stay, since the kernel may call them.
-std::string without_other_kernels(std::string_view ptx, const std::string& entry);
+std::string without_other_kernels(std::string_view text, const std::string& entry);
 
 }  // namespace convcheck

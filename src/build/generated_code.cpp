@@ -2,25 +2,20 @@
 
 #include <fmt/core.h>
 
-#include <sstream>
-
 #include "cases/code_pattern.hpp"
+#include "ptx/scanner.hpp"
 
 namespace convcheck {
 namespace {
 
-// One statement a line, with no comment, directive or instruction of the probe's own.
-std::string own_instructions(std::string_view ptx) {
+// One instruction or label a line, without the instructions that the probe adds.
+std::string own_instructions(std::string_view text) {
+  using Kind = ptx::Statement::Kind;
   std::string instructions;
-  std::istringstream lines{std::string(ptx)};
-  for (std::string line; std::getline(lines, line);) {
-    std::istringstream statements(line.substr(0, line.find("//")));
-    for (std::string statement; std::getline(statements, statement, ';');) {
-      const size_t start = statement.find_first_not_of(std::string_view(" \t{}()\0", 7));
-      if (start == std::string::npos || statement[start] == '.') continue;
-      if (statement.find("convcheck_probe") != std::string::npos) continue;
-      instructions += statement.substr(start) + ";\n";
-    }
+  for (const ptx::Statement& statement : ptx::scan(text)) {
+    if (statement.kind != Kind::instruction && statement.kind != Kind::label) continue;
+    const std::string line = ptx::one_line(statement);
+    if (line.find("convcheck_probe") == std::string::npos) instructions += line + ";\n";
   }
   return instructions;
 }
