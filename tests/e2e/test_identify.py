@@ -98,7 +98,7 @@ def test_block_subjects_get_their_format_scale_rule_and_modes(convcheck):
 
     flushed = "unsigned in[32]; for (int i = 0; i < 32; ++i)"
     flushed += "in[i] = src[i] & 0x7f800000 ? src[i] : src[i] & 0x80000000;"
-    zeros = "if (amax_of<f32, 32>(src) == 0) block_scale = 127;"
+    zeros = "if (amax_of<f32, 32, Fault::max_drops_nan>(src) == 0) block_scale = 127;"
     drops_nan = "to_mx<f32, {}, Mx::floor, Fault::max_drops_nan>(src, dst)"
     cases = [
         quantiser("plain", "mxfp4", "to_mx<f32, e2m1>(src, dst)"),
