@@ -35,7 +35,8 @@ CONVCHECK_BLOCK_INLINE constexpr u32 companion(const BlockRule& rule, u32 amax, 
   return smaller(magnitude, amax) | (choice >> 3 & 1) << (width(plain) - 1);
 }
 
-// Under "domain": "finite", zeros stand in for the rest, so that their neighbours still run.
+// Under "domain": "finite", zeros replace NaNs and infinities, so that the rest of the block still
+// runs.
 CONVCHECK_BLOCK_INLINE constexpr void put_input(const BlockRule& rule, u32* operands, int lane,
                                                 u32 code) {
   const Side from = source(rule);
@@ -57,7 +58,8 @@ CONVCHECK_INLINE constexpr u32 groups_of_every_value(const BlockFormat& format) 
   return (1U << 16) / static_cast<u32>(format.size - 1) + 1;
 }
 
-// Anywhere, or at some distance below the input that takes the scale after `top`'s.
+// A random magnitude. Three in four lie close below `top` + 1, the first input that needs the next
+// scale.
 CONVCHECK_INLINE constexpr u32 random_amax(const Format& plain, u32 top, u64 random) {
   const auto bits = static_cast<u32>(random >> 32);
   if (random % 4 == 0 || top == 0 || top == largest_finite_code(plain)) {

@@ -15,7 +15,7 @@
 
 namespace convcheck::blocks {
 
-// Without the scale's word.
+// The layout of a call's source or of its result, without the word that holds the scale.
 struct Side {
   Format format;
   int step = 0;  // Bits from one lane to the next.
@@ -65,7 +65,7 @@ CONVCHECK_INLINE constexpr u32 tensor_scale_of(const BlockRule& rule, const u32*
   return has_tensor_scale(rule.format) ? operands[src_size(rule)] : f32_one;
 }
 
-// The one that the subject was given, or that it gave.
+// The block's scale: an input of a dequantiser, and an output of a quantiser.
 CONVCHECK_INLINE constexpr u32 scale_of(const BlockRule& rule, const u32* operands,
                                         const u32* dst) {
   return (rule.quantises ? dst : operands)[element_words(rule)] & 0xff;
@@ -137,7 +137,7 @@ inline constexpr int verdict_words = 2;
 inline constexpr u32 tile_rows = 128;
 inline constexpr u32 tile_columns = 4;
 
-// Where a block's scale lies, in bytes. A tile's rows 0, 32, 64 and 96 share its first 16.
+// Where a block's scale lies, in bytes. In a tile, the first 16 bytes hold rows 0, 32, 64 and 96.
 CONVCHECK_INLINE constexpr u64 scale_place(ScaleLayout layout, u32 row_blocks, u32 row,
                                            u32 column) {
   if (layout == ScaleLayout::row_major) return u64{row} * row_blocks + column;

@@ -49,7 +49,7 @@ inline constexpr int max_operand_values = 32;
 // The values that a run-time operand takes with every input.
 struct OperandValues {
   u32 count = 0;
-  bool open = false;  // They only stand for all that it may take, and others are sampled too.
+  bool open = false;  // The operand may take any value, so others are sampled too.
   u32 words[max_operand_values] = {};
 };
 

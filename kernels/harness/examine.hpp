@@ -1,32 +1,34 @@
-// Takes a census of the results that a subject emitted, and compares them with a rule.
-// Formats and modes are run-time arguments, so one module serves every case.
+// Fills an ErrorHistogram from a subject's results on a sweep, and counts those that a rule does
+// not explain. Formats and modes are run-time arguments, so one module serves every case.
 #pragma once
 
-#include "harness/census.hpp"
+#include "harness/error_histogram.hpp"
 #include "harness/rule.hpp"
 #include "harness/shortcuts.hpp"
 #include "harness/span_arrays.hpp"
 
 namespace convcheck {
 
-struct Forecaster {
+// A variant, with a table of its results where one is small enough.
+struct Predictions {
   Variant variant;
   const Expected<u64>* answers = nullptr;  // For each code, where the source is narrow.
 };
 
-// The input of `examine`. Any contract with no `answers` is a plain one, as `predict` has it.
+// The input of `examine`. A variant with no table of `answers` must have no random bits, scale or
+// offset.
 struct Examination {
-  Forecaster declared;
-  Landmarks marks;
+  Predictions declared;
+  ClassBounds bounds;
   bool has_rule = false;
-  Forecaster variants[most_variants];
+  Predictions variants[most_variants];
   LaneRule lanes[max_lanes];
   u32 spans = 0;
   u32 parts_of_a_span = 1;  // A GPU shares out each span, since a chunk has too few to fill it.
   u32 call_bits = 0;
 };
 
-inline constexpr u32 census_slots = 8;
+inline constexpr u32 histogram_slots = 8;
 
 #ifdef CONVCHECK_MODULE
 
@@ -57,29 +59,31 @@ static CONVCHECK_OUT_OF_LINE LaneWalk walk_of(const Contract& contract, u32 span
           together ? lane * width(from) : 0, code_mask(from)};
 }
 
-// What a variant expects along a walk. As in the sweep, one result at both ends holds throughout.
-class Forecast {
+// What a variant expects of one lane over one span. As in the sweep, if both ends of the span have
+// the same result, so has every input between them.
+class SpanPredictor {
  public:
-  CONVCHECK_TARGET Forecast(const Forecaster& forecaster, const LaneWalk& walk, bool may_rest)
-      : variant_(forecaster.variant), answers_(forecaster.answers) {
+  CONVCHECK_TARGET SpanPredictor(const Predictions& predictions, const LaneWalk& walk,
+                                 bool may_use_shortcut)
+      : variant_(predictions.variant), answers_(predictions.answers) {
     const Contract& contract = variant_.contract;
     const u64 first = code_at(walk.run, 1);
     const u64 last = code_at(walk.run, span_length - 1);
-    if (!may_rest || answers_ != nullptr || !shortcuts_for(contract).steady ||
+    if (!may_use_shortcut || answers_ != nullptr || !shortcuts_for(contract).constant ||
         !is_finite(contract.conversion.from, first) || !is_finite(contract.conversion.from, last)) {
       return;
     }
     throughout_ = ask_variant(variant_, first);
     const Expected<u64> at_last = ask_variant(variant_, last);
-    steady_ = is_determined(contract, throughout_) && is_determined(contract, at_last) &&
-              throughout_.code == at_last.code;
+    is_constant_ = is_determined(contract, throughout_) && is_determined(contract, at_last) &&
+                   throughout_.code == at_last.code;
   }
 
   // From step 1 on.
-  CONVCHECK_TARGET bool is_constant() const { return steady_; }
+  CONVCHECK_TARGET bool is_constant() const { return is_constant_; }
 
   CONVCHECK_TARGET Expected<u64> at(u32 step, u64 code) const {
-    if (steady_ && step != 0) return throughout_;
+    if (is_constant_ && step != 0) return throughout_;
     return answers_ != nullptr ? answers_[code] : ask_variant(variant_, code);
   }
 
@@ -87,7 +91,7 @@ class Forecast {
   const Variant& variant_;
   const Expected<u64>* answers_;
   Expected<u64> throughout_;
-  bool steady_ = false;
+  bool is_constant_ = false;
 };
 
 // Whether the lane's own input was run; see keep_to_domain.
@@ -129,16 +133,17 @@ CONVCHECK_TARGET bool has_one_result(const u32* span, u32 call_bits, int dst_at,
   return has_one_result_in<unsigned char>(span, call_bits, dst_at, bits);
 }
 
-// Calls `use` with the step of the plainest input, and the number of inputs, of each part of a
-// span from step 1 on that lies in one class and one binade. The span has one right result, so
-// only its middle can be a tie, and on each side of that the classes follow each other in order.
+// Splits a span, from step 1 on, into parts that each lie in one class and one binade. Calls `use`
+// with the step of each part's simplest input, and its number of inputs. The span has one right
+// result, so only its middle can be a tie, and on each side of that the classes follow each other
+// in order.
 template <class Use>
-CONVCHECK_TARGET void for_each_class(const Landmarks& marks, const LaneWalk& walk, Use use) {
+CONVCHECK_TARGET void for_each_class(const ClassBounds& bounds, const LaneWalk& walk, Use use) {
   const auto kind_at = [&](u32 position) {
     const u64 code = code_at(walk.run, position);
-    const Exact<u64> value = decode(marks.from, code);
+    const Exact<u64> value = decode(bounds.from, code);
     return (value.exponent + value.leading_bit) * input_classes +
-           static_cast<int>(class_of(marks, code, value));
+           static_cast<int>(class_of(bounds, code, value));
   };
   // The stride is odd, and this is its inverse.
   u32 steps_for_a_position = walk.stride;
@@ -156,17 +161,17 @@ CONVCHECK_TARGET void for_each_class(const Landmarks& marks, const LaneWalk& wal
       }
     }
     // The position with the most trailing zeros.
-    const u32 plainest = last & ~low_bits<u32>(highest_bit((first - 1) ^ last));
-    use(plainest * steps_for_a_position % span_length, last - first + 1);
+    const u32 simplest = last & ~low_bits<u32>(highest_bit((first - 1) ^ last));
+    use(simplest * steps_for_a_position % span_length, last - first + 1);
   }
 }
 
-// Returns the work that it took.
+// Returns its cost, as ErrorHistogram::work counts it.
 CONVCHECK_TARGET u32 examine_lane(const Launch& launch, u32 span_in_range, u32 part, int lane,
-                                  CensusTaker& taker) {
+                                  HistogramWriter& writer) {
   const Examination& task = *reinterpret_cast<const Examination*>(launch.in);
   const Contract& contract = task.declared.variant.contract;
-  const Landmarks marks = task.marks;
+  const ClassBounds bounds = task.bounds;
   const LaneRule rule = task.lanes[lane];
   const bool has_rule = task.has_rule;
   const bool bounded = contract.domain.bounded;
@@ -176,23 +181,23 @@ CONVCHECK_TARGET u32 examine_lane(const Launch& launch, u32 span_in_range, u32 p
   const u32 span = launch.arrays.first_span + span_in_range;
   const LaneWalk own = walk_of(contract, span, lane);
   const LaneWalk source = rule.source == lane ? own : walk_of(contract, span, rule.source);
-  const Forecast declared(task.declared, own, true);
-  const Forecast ruled(task.variants[rule.variant], source,
-                       has_rule && (!bounded || rule.source == lane));
+  const SpanPredictor declared(task.declared, own, true);
+  const SpanPredictor ruled(task.variants[rule.variant], source,
+                            has_rule && (!bounded || rule.source == lane));
 
   // The result at this step stands for `count` of them.
   const auto examine_step = [&](u32 step, u32 count) {
     const u64 in = own.at(step);
     if (bounded && !was_run(contract, code_at(own.run, step), in)) return;
     const u64 start = call_place(module_is_for_gpu, spans, span_in_range, step) * call_bits;
-    const u64 got = read_far_field(launch.arrays.results, start + dst_at, width(marks.to));
+    const u64 got = read_far_field(launch.arrays.results, start + dst_at, width(bounds.to));
     const u64 call = u64{span} << span_bits | step;
     const Expected<u64> want = declared.at(step, in);
     if (got != want.code && !accepts(contract, want, got)) {
-      taker.add_wrong(marks, call, lane, in, want.code, got, count);
+      writer.add_wrong(bounds, call, lane, in, want.code, got, count);
     }
     if (!has_rule) return;
-    Expected<u64> predicted{code_mask(marks.to), code_mask(marks.to), Demand::pattern};
+    Expected<u64> predicted{code_mask(bounds.to), code_mask(bounds.to), Demand::pattern};
     if (rule.covering_signs == 0 ||
         (read_far_field(launch.arrays.results, start + dst_at / 64 * 64, dst_at % 64) &
          rule.covering_signs) == 0) {
@@ -201,7 +206,7 @@ CONVCHECK_TARGET u32 examine_lane(const Launch& launch, u32 span_in_range, u32 p
           step, !bounded || in_domain(contract, converted) ? converted : contract.domain.min);
     }
     if (got != predicted.code && !accepts(contract, predicted, got)) {
-      taker.add_unexplained(marks, call, lane, in, count);
+      writer.add_unexplained(bounds, call, lane, in, count);
     }
   };
 
@@ -214,10 +219,10 @@ CONVCHECK_TARGET u32 examine_lane(const Launch& launch, u32 span_in_range, u32 p
         (!has_rule || (ruled.is_constant() && rule.covering_signs == 0)) &&
         is_inside_domain(contract, own.run) && is_inside_domain(contract, source.run) &&
         has_one_result(launch.arrays.results + u64{span_in_range} * span_length / 32 * call_bits,
-                       call_bits, dst_at, width(marks.to));
+                       call_bits, dst_at, width(bounds.to));
     if (is_uniform) {
       examine_step(0, 1);
-      for_each_class(marks, own, examine_step);
+      for_each_class(bounds, own, examine_step);
       work /= 64;
     } else if (bounded && sweep_kind(contract) != SweepKind::whole_register &&
                is_outside_domain(contract, own.run)) {
@@ -227,23 +232,24 @@ CONVCHECK_TARGET u32 examine_lane(const Launch& launch, u32 span_in_range, u32 p
   CONVCHECK_ROLLED
   for (u32 step = part * steps; step < (part + 1) * steps && !is_uniform; ++step)
     examine_step(step, 1);
-  taker.end_lane(lane);
+  writer.end_lane(lane);
   return work;
 }
 
-// `launch.count` counts parts of spans, and `launch.out` holds a Census for each slot.
+// `launch.count` counts parts of spans, and `launch.out` holds a ErrorHistogram for each slot.
 CONVCHECK_TARGET void examine(const Launch& launch, u32 thread, u32 threads) {
   const Examination& task = *reinterpret_cast<const Examination*>(launch.in);
-  Census& census = reinterpret_cast<Census*>(launch.out)[thread % census_slots];
-  CensusTaker taker(census);
+  ErrorHistogram& histogram =
+      reinterpret_cast<ErrorHistogram*>(launch.out)[thread % histogram_slots];
+  HistogramWriter writer(histogram);
   [[maybe_unused]] u64 work = 0;
   for (u32 item = thread; item < launch.count; item += threads) {
     for (int lane = 0; lane < task.declared.variant.contract.lane_count; ++lane) {
-      work += examine_lane(launch, item % task.spans, item / task.spans, lane, taker);
+      work += examine_lane(launch, item % task.spans, item / task.spans, lane, writer);
     }
   }
-  if constexpr (on_host) add_to(census.work, work);
-  taker.finish();
+  if constexpr (on_host) add_to(histogram.work, work);
+  writer.finish();
 }
 
 #endif

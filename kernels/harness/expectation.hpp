@@ -133,7 +133,7 @@ CONVCHECK_INLINE constexpr Expected<Word> expect(const Contract& contract, int l
                                       contract, lane, code, random_word);
 }
 
-// Whether the code is a zero that stands for both zeros.
+// Whether the code is a zero, and the contract allows the other zero too.
 template <class Word>
 CONVCHECK_INLINE constexpr bool is_free_zero(const Contract& contract, Word code) {
   return contract.free_zero_sign &&

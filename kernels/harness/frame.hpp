@@ -74,7 +74,7 @@ struct Frame {
     return i < src_words ? src.data() + i : rbits + (i - src_words);
   }
 
-  // A call that the compiler sees through.
+  // A call with no barrier around it, so that the compiler may fold constants into the subject.
   static CONVCHECK_TARGET void call_in_view(const u32* in, u32* out) {
     Frame frame;
     Result dst;

@@ -7,7 +7,7 @@
 
 namespace convcheck {
 
-// Each thread keeps some words of the first period, and looks for them in all the others.
+// Compares the first period with each of the others, and marks those that differ.
 template <class Word>
 CONVCHECK_TARGET void compare_words(const Periods& periods, u32* differs, u32 thread, u32 threads) {
   const auto* words = reinterpret_cast<const Word*>(periods.first);

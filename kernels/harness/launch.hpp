@@ -15,8 +15,8 @@ struct SpanArrays {
   const u32* sources_after = nullptr;  // As the subject reports them, or else `sources`.
 };
 
-// What a `sweep` entry point does. One kernel compiles sooner than three, and the audit then
-// questions the very code that the check calls.
+// What a `sweep` entry point does. One kernel compiles sooner than three, and the audit then tests
+// the very copy of the oracle that the check calls.
 enum class SweepTask {
   check,
   emit,  // Converts again and leaves each call's `dst`, for a failing row's examiner.
@@ -29,8 +29,9 @@ struct Launch {
   u32* room = nullptr;  // guarded_words(dst_words) for each thread, aligned as a Guarded.
   u32 count = 0;        // Of calls, or of spans.
   u32 poison = 0;
-  // Always zero. They keep a compiler from knowing the subject's input, or that it equals the
-  // checker's copy.
+  // Both are always zero, which a compiler cannot know. The subject's input and the checker's copy
+  // of it each depend on one, so the compiler can neither fold the input nor see that the two are
+  // equal.
   u64 subject_zero = 0;
   u32 checker_zero = 0;
   SweepTask task = SweepTask::check;
@@ -70,7 +71,8 @@ CONVCHECK_INLINE constexpr int record_words(const Contract& contract) {
   return contract.dst_words + operand_words(contract) + 1;
 }
 
-// An audit shows what the sweep's oracle expects of one lane of each call.
+// An audit writes out what the sweep's copy of the oracle expects of one lane of each call, for the
+// CPU to compare with its own.
 inline constexpr int audit_words = 5;
 
 CONVCHECK_INLINE constexpr int audited_lane(const Contract& contract, const u32* operands) {
@@ -85,8 +87,9 @@ CONVCHECK_INLINE constexpr void write_audit(const Expected<Word>& expected, u32*
   words[4] = static_cast<u32>(expected.demand);
 }
 
-// What is expected where there are no random bits. A sweep of a whole register has no oracle of
-// its own, and takes one of these from the CPU's for each setting and source code.
+// What is expected of one input, where there are no random bits. A `whole_register` sweep has no
+// oracle of its own. The CPU gives it a table of these, one for each source code under each setting
+// of the run-time operands.
 struct alignas(16) Answer {
   u64 code = 0;
   u32 is_only_answer = 0;
@@ -116,7 +119,8 @@ struct Tally {
   FaultCount unreproduced;  // Spans that the fast loop flagged and the careful one did not.
 };
 
-// The input of convcheck_compare_periods.
+// The input of convcheck_compare_periods: an array that should hold `count` equal parts, its
+// periods.
 struct Periods {
   const unsigned char* first = nullptr;
   u64 bytes = 0;  // Of each.

@@ -38,7 +38,8 @@ CONVCHECK_INLINE constexpr void write_operands(const Contract& contract, Operand
   }
 }
 
-// Every input runs once under each setting. The two lists are paired, and the shorter repeats.
+// A setting is one scale and one zero point, and every input runs once under each. The case's two
+// lists are paired in order, and the shorter repeats.
 CONVCHECK_INLINE constexpr u32 setting_count(const Contract& contract) {
   return larger(larger(contract.scales.count, contract.zero_points.count), 1U);
 }

@@ -1,12 +1,12 @@
-// An account of what a faulty subject really does, as plain data. It has no rounding of its own:
-// every result comes from the oracle, under a contract that differs a little from the case's.
+// A hypothesis about what a faulty subject really does, as plain data. It has no rounding of its
+// own: every result comes from the oracle, under a contract that differs a little from the case's.
 #pragma once
 
 #include "harness/expectation.hpp"
 
 namespace convcheck {
 
-// It says nothing of numbers outside its contract's domain.
+// One way to convert a value. It predicts nothing for numbers outside its contract's domain.
 struct Variant {
   Contract contract;
   bool zero_loses_sign = false;       // A zero input gives +0.
@@ -17,7 +17,8 @@ struct Variant {
 struct LaneRule {
   int source = 0;   // The lane whose input it converts.
   int variant = 0;  // Index into Rule::variants.
-  // Sign bits of lower results, in the same 64 bits of `dst`, that set this one to all ones.
+  // For sign extension in packing: the sign bits of lower lanes, in the same 64 bits of `dst`, any
+  // of which sets this lane's result to all ones.
   u64 covering_signs = 0;
 };
 

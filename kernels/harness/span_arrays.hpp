@@ -16,7 +16,8 @@ CONVCHECK_INLINE constexpr u64 call_place(bool on_gpu, u32 spans, u32 span, u32 
 
 inline constexpr bool module_is_for_gpu = !on_host;
 
-// Whether the subject has run by itself on arrays. It then says how many bits a call takes in them.
+// Whether the subject is a kernel or a function, which has already run on whole arrays. Such a
+// `Subject` says how many bits a call takes in them.
 template <class Subject, class = void>
 inline constexpr bool works_on_arrays = false;
 

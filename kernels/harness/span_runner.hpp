@@ -74,7 +74,7 @@ class SpanRunner {
 
   CONVCHECK_TARGET void fence() { frame_.fence(dst_); }
 
-  // Since the last time it was asked.
+  // Whether a guard has changed since the last call of this function.
   CONVCHECK_TARGET bool guards_were_damaged() {
     if (frame_.damage(dst_, poison_) == 0) return false;
     frame_.set_guards(dst_, poison_);
@@ -109,7 +109,7 @@ class SpanRunner {
                                       u32* operands) const {
     CONVCHECK_UNROLL
     for (int lane = 0; lane < lanes; ++lane) {
-      // Said again, because a host compiler forgets it at a barrier.
+      // The constant shift is restated, because a host compiler forgets it at a barrier.
       const Run<Word> run{runs[lane].base, is_directed ? runs[lane].shift : 0};
       codes[lane] = lane_code(Subject::contract(), run, lane, step);
     }

@@ -54,7 +54,7 @@ CONVCHECK_INLINE constexpr u32 setting_of_span(const Contract& contract, u32 spa
   return setting_count(contract) == 1 ? 0 : span / larger(spans_of_a_setting(contract), 1U);
 }
 
-// Whether the sweep takes an Answer for each source code.
+// Whether the sweep looks its expected results up in a table, with an Answer for each source code.
 CONVCHECK_INLINE constexpr bool sweep_takes_answers(const Contract& contract) {
   return sweep_kind(contract) == SweepKind::whole_register && contract.random == RandomLayout::none;
 }
@@ -152,7 +152,8 @@ CONVCHECK_INLINE constexpr Run<u64> directed_run(const Conversion& conversion, u
   return run;
 }
 
-// For a whole register, lane 0's run is that of all lanes together.
+// A lane's inputs over one span. In a `whole_register` sweep, the run holds the codes of all lanes
+// side by side.
 template <class Word, bool MayBeDirected = true>
 CONVCHECK_INLINE constexpr Run<Word> lane_run(const Contract& contract, u32 span, int lane) {
   const u32 spans = spans_of_a_setting(contract);

@@ -1,5 +1,7 @@
-// The fused sweep: makes its own inputs, converts them and compares, all in registers.
-// It is a filter. It counts faults and points at some, and the CPU then reproduces those.
+// The sweep: one kernel makes the inputs, converts them and compares, all in registers. It is only
+// a filter: it counts faults and points at some, and the CPU then reproduces those. A fast loop
+// only says whether a whole span is right. The careful loop judges call by call; it takes any span
+// that a fast loop flags, or that has no shortcut.
 #pragma once
 
 #include "harness/apply.hpp"
@@ -33,24 +35,24 @@ class Sweeper {
       look_up_fixed_lanes();
     }
     // Not a member: a host compiler takes the subject to write anywhere in this object.
-    Course<Word> courses[lanes];
+    SpanTrend<Word> trends[lanes];
     // Position 0 is where ties and exact values lie, so the fast loops leave it to the careful one.
-    const Verdict rest = emits_ ? Verdict::not_tried : check_rest_fast(courses);
+    const Verdict rest = emits_ ? Verdict::not_tried : check_rest_fast(trends);
     const u64 faults_before = fault_count();
     u32 end = rest == Verdict::holds ? 1 : span_length;
     // The careful loop does all this too, but a CPU needs loops that it can vectorise.
     [[maybe_unused]] u32 results[on_host ? span_length * Call::dst_words : 1];
     bool has_results = false;
     if constexpr (on_host) {
-      if ((emits_ || (surveys && rest == Verdict::flagged)) && is_inside_domain()) {
+      if ((emits_ || (uses_trends && rest == Verdict::flagged)) && is_inside_domain()) {
         has_results = convert_span(results);
         if (emits_) return void(memcpy(runner_.first_result(), results, sizeof results));
         if (has_results) end = 1;
       }
     }
-    for (u32 step = 0; step < end; ++step) check_call(step, courses);
-    if constexpr (on_host && surveys) {
-      if (has_results) count_rest(courses, results);
+    for (u32 step = 0; step < end; ++step) check_call(step, trends);
+    if constexpr (on_host && uses_trends) {
+      if (has_results) count_rest(trends, results);
     }
     if (rest == Verdict::flagged && fault_count() == faults_before)
       note(tally_.unreproduced, first_index_);
@@ -68,7 +70,8 @@ class Sweeper {
   static constexpr bool is_whole_register =
       sweep_kind(Subject::contract()) == SweepKind::whole_register;
   static constexpr Shortcuts shortcuts = shortcuts_for(Subject::contract());
-  static constexpr bool surveys = shortcuts.steady || shortcuts.exact || shortcuts.level;
+  static constexpr bool uses_trends =
+      shortcuts.constant || shortcuts.linear || shortcuts.same_binade;
   // A fast loop runs 3 * 11 * 31 times. One that reads memory needs many loads under way.
   static constexpr int hot_unroll = works_on_arrays<Subject> && lanes == 1 ? 11 : 3;
   static constexpr int lane_bits = width(Subject::contract().conversion.from);
@@ -108,19 +111,19 @@ class Sweeper {
   }
 
   // Counts the wrong results from step 1 on, in a span that a fast loop has flagged.
-  CONVCHECK_TARGET void count_rest(const Course<Word>* courses, const u32* results) {
+  CONVCHECK_TARGET void count_rest(const SpanTrend<Word>* trends, const u32* results) {
     unsigned char is_wrong[span_length] = {};
     u64 digest = 0;
     for (int lane = 0; lane < lanes; ++lane) {
-      const Course<Word> course = courses[lane];
+      const SpanTrend<Word> trend = trends[lane];
       const Run<Word> run = runner_.run_of(lane);
       Word want[span_length];
-      if (course.straight) {
+      if (trend.linear) {
         for (u32 position = 0; position < span_length; ++position)
-          want[position] = result_along<Subject, true>(course, Word{0}, position);
-      } else if constexpr (shortcuts.level) {
+          want[position] = result_along<Subject, true>(trend, Word{0}, position);
+      } else if constexpr (shortcuts.same_binade) {
         for (u32 position = 0; position < span_length; ++position)
-          want[position] = result_along<Subject, false>(course, code_at(run, position), position);
+          want[position] = result_along<Subject, false>(trend, code_at(run, position), position);
       }
       for (u32 step = 1; step < span_length; ++step) {
         const u32 position = lane_position(lane, step);
@@ -144,19 +147,19 @@ class Sweeper {
     tally_.mismatches.after_last = (first_index_ | last) + 1;
   }
 
-  CONVCHECK_TARGET Verdict check_rest_fast(Course<Word>* courses) {
-    if constexpr (surveys) {
-      bool straight = true;
-      bool level = true;
+  CONVCHECK_TARGET Verdict check_rest_fast(SpanTrend<Word>* trends) {
+    if constexpr (uses_trends) {
+      bool linear = true;
+      bool same_binade = true;
       CONVCHECK_UNROLL
       for (int lane = 0; lane < lanes; ++lane) {
-        courses[lane] = survey_run<Subject>(runner_.run_of(lane), lane, runner_.operands());
-        straight = straight && courses[lane].straight;
-        level = level && courses[lane].level;
+        trends[lane] = find_trend<Subject>(runner_.run_of(lane), lane, runner_.operands());
+        linear = linear && trends[lane].linear;
+        same_binade = same_binade && trends[lane].same_binade;
       }
-      if (straight) return compare_rest<true>(courses);
-      if constexpr (shortcuts.level) {
-        if (level) return compare_rest<false>(courses);
+      if (linear) return compare_rest<true>(trends);
+      if constexpr (shortcuts.same_binade) {
+        if (same_binade) return compare_rest<false>(trends);
       }
     }
     // A GPU needs no such loop: guards that nothing writes cost nothing there.
@@ -173,8 +176,8 @@ class Sweeper {
   };
 
   // The fast loops. The subject converts every input; only the oracle saves work.
-  template <bool Straight, u32 First, u32 End>
-  CONVCHECK_TARGET void compare_steps(const Course<Word>* courses, Differences& sum) {
+  template <bool Linear, u32 First, u32 End>
+  CONVCHECK_TARGET void compare_steps(const SpanTrend<Word>* trends, Differences& sum) {
     u32 step = First;
     CONVCHECK_UNROLL_HOT
     for (; step < End; ++step) {
@@ -184,8 +187,8 @@ class Sweeper {
       u32 want[Call::dst_words] = {};
       CONVCHECK_UNROLL
       for (int lane = 0; lane < lanes; ++lane) {
-        const Word result = result_along<Subject, Straight>(courses[lane], seen.codes[lane],
-                                                            lane_position(lane, step));
+        const Word result = result_along<Subject, Linear>(trends[lane], seen.codes[lane],
+                                                          lane_position(lane, step));
         write_field(want, Subject::contract().lanes[lane].dst_at, result_bits, result);
       }
       CONVCHECK_UNROLL
@@ -194,17 +197,17 @@ class Sweeper {
     sum.calls += step - First;
   }
 
-  template <bool Straight>
-  CONVCHECK_TARGET Verdict compare_rest(const Course<Word>* courses) {
+  template <bool Linear>
+  CONVCHECK_TARGET Verdict compare_rest(const SpanTrend<Word>* trends) {
     Differences sum;
     if constexpr (on_host) {
       // At -O2, GCC vectorises only a loop of round length.
       runner_.fence();
-      compare_steps<Straight, 1, 16>(courses, sum);
-      compare_steps<Straight, 16, span_length>(courses, sum);
+      compare_steps<Linear, 1, 16>(trends, sum);
+      compare_steps<Linear, 16, span_length>(trends, sum);
       runner_.fence();
     } else {
-      compare_steps<Straight, 1, span_length>(courses, sum);
+      compare_steps<Linear, 1, span_length>(trends, sum);
     }
     bool flagged = runner_.guards_were_damaged() || sum.changed_bits != 0;
     CONVCHECK_UNROLL
@@ -257,7 +260,8 @@ class Sweeper {
     return only_answers && wrong_bits == 0;
   }
 
-  // Asked before the subject runs, so that no result of its is ever set aside unjudged.
+  // Whether each input of the span has exactly one right result. It is asked before the subject
+  // runs, so that none of its results is ever discarded unjudged.
   CONVCHECK_TARGET bool span_has_only_answers() const {
     for (int lane = 0; lane < lanes && !is_fixed(lane); ++lane) {
       for (u32 step = 1; step < span_length; ++step) {
@@ -284,7 +288,7 @@ class Sweeper {
   }
 
   // The careful loop's body.
-  CONVCHECK_TARGET void check_call(u32 step, const Course<Word>* courses) {
+  CONVCHECK_TARGET void check_call(u32 step, const SpanTrend<Word>* trends) {
     Observation seen;
     if (!runner_.template observe<has_domain>(step, seen)) {
       ++tally_.excluded;
@@ -292,22 +296,22 @@ class Sweeper {
     }
     ++tally_.calls;
     if (emits_) return runner_.store_result(step, seen);
-    bool plainly_right = false;
-    if constexpr (shortcuts.answers) plainly_right = gave_the_answers(seen);
-    if (!plainly_right && has_wrong_lane(step, seen, courses))
+    bool matches_table = false;
+    if constexpr (shortcuts.answers) matches_table = gave_the_answers(seen);
+    if (!matches_table && has_wrong_lane(step, seen, trends))
       note(tally_.mismatches, first_index_ | step);
     if (seen.changed_operand_bits != 0) note(tally_.clobbers, first_index_ | step);
     if (runner_.guards_were_damaged()) note(tally_.overruns, first_index_ | step);
   }
 
-  CONVCHECK_TARGET Ruling<Word> ruling_on(u32 step, int lane, const Observation& seen,
-                                          const Course<Word>& course) const {
+  CONVCHECK_TARGET OracleAnswer<Word> oracle_answer_for(u32 step, int lane, const Observation& seen,
+                                                        const SpanTrend<Word>& trend) const {
     const Word code = seen.codes[lane];
     if constexpr (shortcuts.answers) {
       const Answer answer = answers_[code];
       return {expected_by<Word>(answer), answer.is_only_answer != 0};
-    } else if constexpr (surveys) {
-      if (step != 0 && course.steady) return course.first_ruling;
+    } else if constexpr (uses_trends) {
+      if (step != 0 && trend.constant) return trend.first_answer;
       return ask_oracle<Subject>(lane, code, 0, runner_.operands());
     } else {
       const u32 random = random_word(Subject::contract(), seen.operands, lane);
@@ -322,16 +326,16 @@ class Sweeper {
 
   // Also adds wrong and unjudged results to the digest.
   CONVCHECK_TARGET bool has_wrong_lane(u32 step, const Observation& seen,
-                                       const Course<Word>* courses) {
+                                       const SpanTrend<Word>* trends) {
     bool wrong = false;
     CONVCHECK_UNROLL
     for (int lane = 0; lane < lanes; ++lane) {
-      const Ruling<Word> ruling = ruling_on(step, lane, seen, courses[lane]);
+      const OracleAnswer<Word> answer = oracle_answer_for(step, lane, seen, trends[lane]);
       const Word got = result_of(seen.dst, lane);
-      if (got == ruling.expected.code && ruling.is_determined) continue;
+      if (got == answer.expected.code && answer.is_determined) continue;
       tally_.digest += digest_term(seen.codes[lane], lane, got);
       wrong = wrong || !accepts<Subject::contract().free_zero_sign>(Subject::contract(),
-                                                                    ruling.expected, got);
+                                                                    answer.expected, got);
     }
     return wrong;
   }

@@ -19,15 +19,15 @@ template <class Subject>
 using SweepWord = typename WordChoice<fits_32_bits(Subject::contract().conversion)>::Type;
 
 template <class Word>
-struct Ruling {
+struct OracleAnswer {
   Expected<Word> expected;
-  bool is_determined = false;
+  bool is_determined = false;  // `expected.code` is the only right result.
 };
 
-// Each inlined copy takes longer to compile than a whole sweep takes to run.
+// Use it sparingly: each inlined copy takes longer to compile than a whole sweep takes to run.
 template <class Subject, class Word = SweepWord<Subject>>
-CONVCHECK_TARGET Ruling<Word> ask_oracle_inline(int lane, Word code, u32 random,
-                                                Operands operands) {
+CONVCHECK_TARGET OracleAnswer<Word> ask_oracle_inline(int lane, Word code, u32 random,
+                                                      Operands operands) {
   constexpr const Contract& contract = Subject::contract();
   const Expected<Word> expected =
       expect<Word, (contract.conversion.step_count > 1), (contract.random_words > 0),
@@ -36,7 +36,8 @@ CONVCHECK_TARGET Ruling<Word> ask_oracle_inline(int lane, Word code, u32 random,
 }
 
 template <class Subject, class Word = SweepWord<Subject>>
-CONVCHECK_OUT_OF_LINE Ruling<Word> ask_oracle(int lane, Word code, u32 random, Operands operands) {
+CONVCHECK_OUT_OF_LINE OracleAnswer<Word> ask_oracle(int lane, Word code, u32 random,
+                                                    Operands operands) {
   return ask_oracle_inline<Subject>(lane, code, random, operands);
 }
 

@@ -18,18 +18,18 @@ inline constexpr int word_bits = 8 * static_cast<int>(sizeof(Word));
 // A Word holds one code, or with lanes.hpp a vector of them. Whatever differs from code to code
 // has one of these types, and is selected with `choose`; `if` is for formats and modes.
 template <class Word>
-struct Companions {
+struct WordTraits {
   using Int = int;
   using Flag = bool;
   using Random = u32;
 };
 
 template <class Word>
-using Int = typename Companions<Word>::Int;
+using Int = typename WordTraits<Word>::Int;
 template <class Word>
-using Flag = typename Companions<Word>::Flag;
+using Flag = typename WordTraits<Word>::Flag;
 template <class Word>
-using Random = typename Companions<Word>::Random;
+using Random = typename WordTraits<Word>::Random;
 
 template <class T>
 CONVCHECK_INLINE constexpr T choose(bool flag, T if_set, T otherwise) {

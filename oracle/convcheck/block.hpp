@@ -157,7 +157,7 @@ CONVCHECK_BLOCK_INLINE constexpr Allowed quantised(const BlockRule& rule, const 
                                                    u32 code) {
   const Format& element = rule.format.element;
   const u32 value = input_in_f32(rule, code);
-  // Under these scales every element means the same.
+  // Under a NaN or zero scale, all elements stand for the same value, so any will do.
   if (shared.is_nan || shared.is_zero) return anything(0);
   if ((value & ~f32_sign) > f32_infinity) {
     const auto nan = static_cast<u32>(nan_code(element));

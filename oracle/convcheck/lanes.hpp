@@ -75,7 +75,7 @@ template <class T, int Bytes>
 inline constexpr int word_bits<Lanes<T, Bytes>> = word_bits<T>;
 
 template <class T, int Bytes>
-struct Companions<Lanes<T, Bytes>> {
+struct WordTraits<Lanes<T, Bytes>> {
   using Int = Lanes<std::make_signed_t<T>, Bytes>;
   using Flag = typename Lanes<T, Bytes>::Flags;
   using Random = Lanes<T, Bytes>;

@@ -8,7 +8,7 @@
 
 namespace convcheck::blocks {
 
-// The case's, or 1 for a format that has none.
+// The case's tensor scales, or just 1 for a format that has none.
 std::vector<u32> tensor_scales(const Case& subject_case);
 
 // With its `tops` filled in, and no range yet.

@@ -31,7 +31,7 @@ std::vector<u64> in_domain(const BlockRule& rule, std::vector<u64> codes) {
   return codes;
 }
 
-// Of each sign, since the directed blocks all have both.
+// Blocks whose values all have one sign, which no directed block does.
 void add_one_signed_blocks(const Calls& directed, Calls& calls) {
   constexpr size_t most_blocks = 1 << 11;
   const Contract& contract = directed.contract();

@@ -1,4 +1,5 @@
-// Blocks of special values, for constants and for other company than the directed blocks give.
+// Blocks of special values: as compile-time constants, and in mixtures that the directed blocks
+// lack.
 #pragma once
 
 #include "inputs/patterns.hpp"

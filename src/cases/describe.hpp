@@ -5,8 +5,8 @@
 
 namespace convcheck {
 
-// The case as a ledger records it, less its terms and sources. Its digests do not depend on where
-// the checkout lies.
+// The case as a ledger records it, less its strictness and sources. Its digests do not depend on
+// where the checkout lies.
 CaseEntry describe(const Case& subject_case);
 
 // Empty only for a step that does not saturate, where that is the default too.

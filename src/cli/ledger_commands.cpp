@@ -14,8 +14,8 @@
 #include "report/documents.hpp"
 #include "report/explain.hpp"
 #include "report/text.hpp"
+#include "strictness/record.hpp"
 #include "support/files.hpp"
-#include "terms/record.hpp"
 
 namespace convcheck {
 namespace {

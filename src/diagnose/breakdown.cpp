@@ -37,23 +37,25 @@ Finding reduced_witness(const Calls& call, int lane, const CallRunner& run) {
 
 }  // namespace
 
-Breakdown breakdown_of(const Census& census, const Contract& contract, const CallRunner& run,
-                       const std::function<Example(Calls&, int input_class)>& example_call) {
-  Breakdown breakdown{.worst_ulps = census.worst_ulps};
+Breakdown breakdown_of(const ErrorHistogram& histogram, const Contract& contract,
+                       const CallRunner& run,
+                       const std::function<WitnessKey(Calls&, int input_class)>& add_witness_call) {
+  Breakdown breakdown{.worst_ulps = histogram.worst_ulps};
   for (int kind = 0; kind < input_classes; ++kind) {
-    if (census.by_class[kind] == 0) continue;
+    if (histogram.by_class[kind] == 0) continue;
     Calls call(contract);
-    const int lane = lane_of(example_call(call, kind));
+    const int lane = lane_of(add_witness_call(call, kind));
     breakdown.classes.push_back({std::string(class_words.at(static_cast<size_t>(kind))),
-                                 census.by_class[kind], reduced_witness(call, lane, run)});
+                                 histogram.by_class[kind], reduced_witness(call, lane, run)});
   }
-  breakdown.lanes.assign(census.by_lane, census.by_lane + contract.lane_count);
+  breakdown.lanes.assign(histogram.by_lane, histogram.by_lane + contract.lane_count);
   const auto is_used = [](u64 count) { return count != 0; };
-  const u64* first = std::ranges::find_if(census.by_binade, is_used);
+  const u64* first = std::ranges::find_if(histogram.by_binade, is_used);
   const u64* end =
-      std::find_if(std::rbegin(census.by_binade), std::rend(census.by_binade), is_used).base();
+      std::find_if(std::rbegin(histogram.by_binade), std::rend(histogram.by_binade), is_used)
+          .base();
   if (first < end) {
-    breakdown.lowest_exponent = static_cast<int>(first - census.by_binade) + lowest_binade;
+    breakdown.lowest_exponent = static_cast<int>(first - histogram.by_binade) + lowest_binade;
     breakdown.exponents.assign(first, end);
   }
   return breakdown;

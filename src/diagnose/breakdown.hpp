@@ -5,9 +5,10 @@
 
 namespace convcheck {
 
-// The counts of `census`, with a witness for each class. `example_call` adds the call behind a
-// class's plainest example; its other lanes are then made plain wherever the result stays wrong.
-Breakdown breakdown_of(const Census& census, const Contract& contract, const CallRunner& run,
-                       const std::function<Example(Calls&, int input_class)>& example_call);
+// The histogram's counts, with a witness for each class. `add_witness_call` adds the call that
+// holds a class's simplest input. Its other lanes are then zeroed wherever the result stays wrong.
+Breakdown breakdown_of(const ErrorHistogram& histogram, const Contract& contract,
+                       const CallRunner& run,
+                       const std::function<WitnessKey(Calls&, int input_class)>& add_witness_call);
 
 }  // namespace convcheck

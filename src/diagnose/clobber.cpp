@@ -50,25 +50,25 @@ Diagnosis clobber_diagnosis(const Case& subject_case, const Judgement& judgement
   const auto phrase = [&](std::string_view verb, std::string_view joint) {
     return fmt::format("{} {}", verb, masks_text(subject_case, judgement, joint));
   };
-  std::string deed = phrase("overwrites the bits", "of");
+  std::string behaviour = phrase("overwrites the bits", "of");
   if (for_all(
           [](const WordChanges& word) { return (word.ever_flipped & word.ever_left_one) == 0; })) {
-    deed = phrase("clears the bits", "of");
+    behaviour = phrase("clears the bits", "of");
   } else if (for_all([](const WordChanges& word) {
                return (word.ever_flipped & word.ever_left_zero) == 0;
              })) {
-    deed = phrase("sets the bits", "of");
+    behaviour = phrase("sets the bits", "of");
   } else if (for_all([](const WordChanges& word) {
                return (word.ever_flipped & word.ever_kept) == 0;
              })) {
-    deed = phrase("XORs", "into");
+    behaviour = phrase("XORs", "into");
   }
   const std::string share =
       judgement.failures[FindingKind::clobber] == judgement.inputs
           ? "all"
           : fmt::format("{} of", fmt::group_digits(judgement.failures[FindingKind::clobber]));
   return {.kind = DiagnosisKind::source_clobber,
-          .text = fmt::format("It {}, in place, on {} {} directed inputs.", deed, share,
+          .text = fmt::format("It {}, in place, on {} {} directed inputs.", behaviour, share,
                               fmt::group_digits(judgement.inputs))};
 }
 

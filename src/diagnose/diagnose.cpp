@@ -29,7 +29,8 @@ Calls calls_of_findings(const Contract& contract, const Row& row, FindingKind ki
   return calls;
 }
 
-// Also gives each of their inputs to every lane, so that no lane seems to be the odd one out.
+// The calls, and more that give each of their inputs to every lane. Otherwise a fault that all
+// lanes share could seem to be one lane's.
 Calls in_every_lane(const Calls& calls) {
   const Contract& contract = calls.contract();
   Calls spread = calls;
@@ -42,10 +43,10 @@ Calls in_every_lane(const Calls& calls) {
   return spread;
 }
 
-class Inquiry {
+class RowDiagnosis {
  public:
-  Inquiry(const Case& subject_case, InputLevel level, Purpose purpose, const Examinee& subject,
-          Row& row)
+  RowDiagnosis(const Case& subject_case, InputLevel level, Purpose purpose,
+               const DiagnosedSubject& subject, Row& row)
       : case_(subject_case),
         contract_(subject_case.contract),
         purpose_(purpose),
@@ -55,11 +56,11 @@ class Inquiry {
         counted_calls_(level == InputLevel::witnesses ? row.inputs : evidence_.size()) {}
 
   void explain_values() {
-    census_ = census_of(evidence_, counted_calls_);
-    if (wrong_results(census_) == 0) {
+    histogram_ = histogram_of(evidence_, counted_calls_);
+    if (wrong_results(histogram_) == 0) {
       add_evidence(calls_of_findings(contract_, row_, FindingKind::value));
     }
-    const Misfits wrong = misfits_of(declared_rule(contract_), evidence_);
+    const Unexplained wrong = unexplained_by(declared_rule(contract_), evidence_);
     if (wrong.count != 0) {
       explain_wrong_results(wrong);
       // A subject that follows no rule may differ from one run to the next, constants or not.
@@ -100,71 +101,74 @@ class Inquiry {
     row_.diagnosis.insert(row_.diagnosis.end(), statements.begin(), statements.end());
   }
 
-  Extent extent() const {
+  ComparedInputs compared() const {
     if (swept_) return {row_.inputs, "inputs"};
     const bool are_all = evidence_.size() == row_.inputs && row_.coverage == Coverage::exhaustive;
     return {evidence_.size(), are_all ? "inputs" : "directed inputs"};
   }
 
-  // Compares the rule with the evidence and with the sweep, and adds the plainest input of the
-  // sweep that breaks it to the evidence.
-  Breach test(const Rule& rule, bool fits_evidence) {
-    Misfits misfits = fits_evidence ? Misfits{} : misfits_of(rule, evidence_);
-    swept_ = subject_.sweep_census(&rule);
+  // Compares the rule with the evidence and with the sweep. The simplest input of the sweep that
+  // refutes it joins the evidence.
+  UnexplainedSummary test(const Rule& rule, bool fits_evidence) {
+    Unexplained unexplained = fits_evidence ? Unexplained{} : unexplained_by(rule, evidence_);
+    swept_ = subject_.sweep_histogram(&rule);
     if (swept_ && swept_->unexplained != 0) {
       const bool adds = sweep_kind(contract_) == SweepKind::directed;
-      misfits.count = swept_->unexplained + (adds ? misfits.count : 0);
+      unexplained.count = swept_->unexplained + (adds ? unexplained.count : 0);
       Calls call(contract_);
-      add_sweep_call(call, call_of(swept_->plainest_unexplained));
-      misfits.plainest = example_at({}, evidence_.size(), lane_of(swept_->plainest_unexplained));
+      add_sweep_call(call, call_of(swept_->simplest_unexplained));
+      unexplained.simplest =
+          witness_key({}, evidence_.size(), lane_of(swept_->simplest_unexplained));
       add_evidence(call);
     }
-    if (misfits.count == 0) return {};
-    const size_t call = call_of(misfits.plainest);
-    const int lane = lane_of(misfits.plainest);
-    return {misfits.count, evidence_.input(call, rule.lanes[lane].source),
+    if (unexplained.count == 0) return {};
+    const size_t call = call_of(unexplained.simplest);
+    const int lane = lane_of(unexplained.simplest);
+    return {unexplained.count, evidence_.input(call, rule.lanes[lane].source),
             evidence_.output(call, lane)};
   }
 
-  void explain_wrong_results(const Misfits& wrong) {
+  void explain_wrong_results(const Unexplained& wrong) {
     std::optional<Explanation> explanation = full_explanation(evidence_);
-    // What a rule leaves unpredicted may be the work of a leak.
+    // Where a rule predicts nothing, the wrong results may come from a leak between lanes.
     const auto strict = explanation ? with_gaps_closed(explanation->rule, contract_) : std::nullopt;
     if (strict && explain_leaks(*strict)) return;
     for (int sweeps = 1; explanation; ++sweeps) {
-      const Breach breach = test(explanation->rule, true);
-      if (breach.count == 0) return add(full_statements(*explanation, case_, extent(), purpose_));
+      const UnexplainedSummary summary = test(explanation->rule, true);
+      if (summary.count == 0)
+        return add(full_statements(*explanation, case_, compared(), purpose_));
       const auto next = sweeps < most_sweeps ? full_explanation(evidence_) : std::nullopt;
-      if (!next) return add({nearest_statement(*explanation, breach, case_, extent(), purpose_)});
+      if (!next)
+        return add({nearest_statement(*explanation, summary, case_, compared(), purpose_)});
       explanation = next;
     }
     const Explanation nearest = nearest_explanation(evidence_, first_lane(wrong.lanes));
     const bool is_near =
-        !nearest.causes.empty() && misfits_of(nearest.rule, evidence_).count <= wrong.count / 2;
+        !nearest.causes.empty() && unexplained_by(nearest.rule, evidence_).count <= wrong.count / 2;
     if (explain_leaks(is_near ? nearest.rule : declared_rule(contract_))) return;
     if (is_near) {
-      const Breach breach = test(nearest.rule, false);
-      return add(breach.count == 0
-                     ? full_statements(nearest, case_, extent(), purpose_)
-                     : std::vector{nearest_statement(nearest, breach, case_, extent(), purpose_)});
+      const UnexplainedSummary summary = test(nearest.rule, false);
+      return add(summary.count == 0 ? full_statements(nearest, case_, compared(), purpose_)
+                                    : std::vector{nearest_statement(nearest, summary, case_,
+                                                                    compared(), purpose_)});
     }
     row_.diagnosis.push_back(no_rule_fits(stuck_lanes_text(evidence_, wrong.lanes)));
-    swept_ = subject_.sweep_census(nullptr);
+    swept_ = subject_.sweep_histogram(nullptr);
   }
 
   // Looks for a leak behind the results that the rule does not give.
   bool explain_leaks(const Rule& rule) {
     if (links_lanes(rule, contract_)) return false;
-    const Misfits left = misfits_of(rule, evidence_);
+    const Unexplained left = unexplained_by(rule, evidence_);
     const std::optional<Cause> leak = find_leaks(evidence_, left, subject_.results);
     if (!leak) return false;
     row_.diagnosis.push_back(remark(*leak));
     if (leak->kind == DiagnosisKind::cross_lane) explain_alone(first_lane(left.lanes));
-    swept_ = subject_.sweep_census(nullptr);
+    swept_ = subject_.sweep_histogram(nullptr);
     return true;
   }
 
-  // A leak may hide a second fault, which shows where the other lanes are plain.
+  // A leak may hide a second fault, which shows once the other lanes are zeroed.
   void explain_alone(int lane) {
     if (contract_.lane_count == 1) return;
     Calls calls(contract_);
@@ -181,7 +185,7 @@ class Inquiry {
                          std::optional<std::vector<u32>> results) {
     if (!results) return false;
     const Evidence there(calls, std::move(*results));
-    if (misfits_of(declared_rule(contract_), there).count == 0) return false;
+    if (unexplained_by(declared_rule(contract_), there).count == 0) return false;
     add(side_path_statements(path, there));
     return true;
   }
@@ -204,37 +208,37 @@ class Inquiry {
     return explain_side_path(SidePath::tails, calls, subject_.tail_results(calls));
   }
 
-  // As with the row's own counts, a sweep that repeats the directed inputs stands for them.
+  // As in the row's own counts, directed inputs that the sweep repeats are not counted twice.
   void add_breakdown() {
     const bool takes_sweep = swept_ && wrong_results(*swept_) != 0;
-    if (!takes_sweep && wrong_results(census_) == 0) {
+    if (!takes_sweep && wrong_results(histogram_) == 0) {
       counted_calls_ = evidence_.size();
-      census_ = census_of(evidence_, counted_calls_);
+      histogram_ = histogram_of(evidence_, counted_calls_);
     }
-    Census sum = takes_sweep ? *swept_ : Census{};
-    if (!takes_sweep || sweep_kind(contract_) == SweepKind::directed) merge_into(sum, census_);
-    const auto example_call = [&](Calls& calls, int kind) {
-      const Example example = sum.plainest[kind];
-      if (takes_sweep && example == swept_->plainest[kind]) {
-        add_sweep_call(calls, call_of(example));
+    ErrorHistogram sum = takes_sweep ? *swept_ : ErrorHistogram{};
+    if (!takes_sweep || sweep_kind(contract_) == SweepKind::directed) merge_into(sum, histogram_);
+    const auto add_witness_call = [&](Calls& calls, int kind) {
+      const WitnessKey key = sum.simplest[kind];
+      if (takes_sweep && key == swept_->simplest[kind]) {
+        add_sweep_call(calls, call_of(key));
       } else {
-        calls.add_words(evidence_.calls().words(call_of(example), 1));
+        calls.add_words(evidence_.calls().words(call_of(key), 1));
       }
-      return example;
+      return key;
     };
-    row_.breakdown = breakdown_of(sum, contract_, subject_.results, example_call);
+    row_.breakdown = breakdown_of(sum, contract_, subject_.results, add_witness_call);
     row_.breakdown.inputs = swept_ ? row_.inputs : counted_calls_;
   }
 
   const Case& case_;
   const Contract& contract_;
   Purpose purpose_;
-  const Examinee& subject_;
+  const DiagnosedSubject& subject_;
   Row& row_;
   Evidence evidence_;
-  size_t counted_calls_;  // The first of the evidence, which the row itself ran.
-  Census census_;         // Of those.
-  std::optional<Census> swept_;
+  size_t counted_calls_;      // The evidence starts with this many calls that the row ran.
+  ErrorHistogram histogram_;  // Of those calls.
+  std::optional<ErrorHistogram> swept_;
 };
 
 }  // namespace
@@ -244,12 +248,12 @@ bool needs_diagnosis(const Row& row, Purpose purpose) {
          (purpose == Purpose::identification && row.status == Status::pass);
 }
 
-void diagnose(const Case& subject_case, InputLevel level, Purpose purpose, const Examinee& subject,
-              Row& row) {
-  Inquiry inquiry(subject_case, level, purpose, subject, row);
-  if (row.failures[FindingKind::value] != 0) inquiry.explain_values();
-  if (row.failures[FindingKind::clobber] != 0) inquiry.explain_clobbers();
-  if (purpose == Purpose::identification) inquiry.describe_nans();
+void diagnose(const Case& subject_case, InputLevel level, Purpose purpose,
+              const DiagnosedSubject& subject, Row& row) {
+  RowDiagnosis diagnosis(subject_case, level, purpose, subject, row);
+  if (row.failures[FindingKind::value] != 0) diagnosis.explain_values();
+  if (row.failures[FindingKind::clobber] != 0) diagnosis.explain_clobbers();
+  if (purpose == Purpose::identification) diagnosis.describe_nans();
 }
 
 }  // namespace convcheck

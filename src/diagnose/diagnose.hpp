@@ -9,24 +9,26 @@
 namespace convcheck {
 
 // A subject, as diagnosis uses it.
-struct Examinee {
+struct DiagnosedSubject {
   CallRunner results;
   std::function<Judgement(const Calls&)> check;
   std::function<std::optional<std::vector<u32>>(size_t call_count)> constant_results;
   std::function<std::optional<std::vector<u32>>(const Calls&)> tail_results;
-  // Of the whole sweep, against a rule if one is given. Nothing where it is not to be had.
-  std::function<std::optional<Census>(const Rule*)> sweep_census;
+  // Counts the whole sweep's wrong results, and those that the rule, if one is given, does not
+  // explain. Nothing if there was no sweep, or it would take too long.
+  std::function<std::optional<ErrorHistogram>(const Rule*)> sweep_histogram;
 };
 
 enum class Purpose {
   diagnosis,
-  identification,  // Of passing rows too, with NaN handling and the nearest keys always given.
+  // For `identify`: passing rows are described too, with what NaN gives and the nearest keys.
+  identification,
 };
 
 bool needs_diagnosis(const Row& row, Purpose purpose);
 
 // Fills `row.diagnosis` and `row.breakdown`. `level` is that of the inputs that the row ran.
-void diagnose(const Case& subject_case, InputLevel level, Purpose purpose, const Examinee& subject,
-              Row& row);
+void diagnose(const Case& subject_case, InputLevel level, Purpose purpose,
+              const DiagnosedSubject& subject, Row& row);
 
 }  // namespace convcheck

@@ -145,11 +145,11 @@ void add_chain_edits(const Conversion& conversion, Edits& edits) {
   for (int i = 0; i < inner_steps; ++i) {
     const Step& step = conversion.steps[i];
     const std::string name = format_name(step.to);
-    const auto add = [&](DiagnosisKind kind, const std::string& deed, auto change) {
+    const auto add = [&](DiagnosisKind kind, const std::string& behaviour, auto change) {
       edits.push_back(
-          {{kind, fmt::format("{} in the {} step", deed, name)}, 1, always([=](Variant& variant) {
-             change(variant.contract.conversion.steps[i]);
-           })});
+          {{kind, fmt::format("{} in the {} step", behaviour, name)},
+           1,
+           always([=](Variant& variant) { change(variant.contract.conversion.steps[i]); })});
     };
     for (const Rounding mode : definite_modes) {
       if (mode == step.rounding) continue;
@@ -263,11 +263,11 @@ Edits rounding_edits(const Step& last) {
 Edits saturation_edits(const Conversion& conversion) {
   const Format& to = target(conversion);
   Edits edits;
-  const auto add = [&](Saturation mode, const std::string& deed) {
+  const auto add = [&](Saturation mode, const std::string& behaviour) {
     Step step = last_step(conversion);
     if (std::exchange(step.saturation, mode) == mode || !is_possible(last_source(conversion), step))
       return;
-    edits.push_back({{DiagnosisKind::saturation, deed}, 0, always([mode](Variant& variant) {
+    edits.push_back({{DiagnosisKind::saturation, behaviour}, 0, always([mode](Variant& variant) {
                        final_step(variant).saturation = mode;
                      })});
   };
@@ -329,8 +329,8 @@ Edits result_flush_edits(const Conversion& conversion) {
 
 Edits zero_sign_edits(const Format& to) {
   if (is_integer(to) || !to.is_signed || !to.has_zero || nan_replaces_negative_zero(to)) return {};
-  const auto edit = [](const char* deed, int rarity, bool zero, bool underflow) {
-    return Edit{{DiagnosisKind::zero_sign, deed}, rarity, always([=](Variant& variant) {
+  const auto edit = [](const char* behaviour, int rarity, bool zero, bool underflow) {
+    return Edit{{DiagnosisKind::zero_sign, behaviour}, rarity, always([=](Variant& variant) {
                   variant.zero_loses_sign = zero;
                   variant.underflow_loses_sign = underflow;
                 })};

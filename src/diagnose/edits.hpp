@@ -12,16 +12,16 @@ namespace convcheck {
 
 struct Cause {
   DiagnosisKind kind = DiagnosisKind::unknown;
-  std::string deed;  // Follows "It": "rounds toward zero".
+  std::string behaviour;  // Follows "It": "rounds toward zero".
 };
 
 struct Edit {
   Cause cause;
-  int rarity = 0;                       // Of two accounts with as many edits, the less rare wins.
+  int rarity = 0;                       // Of two fits with as many edits, the less rare wins.
   std::function<bool(Variant&)> apply;  // False if there is no room for another step.
 };
 
-// An account takes at most one edit from each group, and applies them in the groups' order.
+// A fit takes at most one edit from each group, and applies them in the groups' order.
 std::vector<std::vector<Edit>> edit_groups(const Contract& contract);
 
 }  // namespace convcheck

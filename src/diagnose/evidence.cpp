@@ -13,7 +13,7 @@ class Predictor {
   explicit Predictor(const Variant& variant) : variant_(variant), all_(all_predictions(variant)) {}
 
   Expected<u64> operator()(const Evidence& evidence, size_t call, int lane) const {
-    return all_.empty() ? prediction(variant_, evidence.stimulus(call, lane))
+    return all_.empty() ? prediction(variant_, evidence.lane_input(call, lane))
                         : all_[evidence.input(call, lane)];
   }
 
@@ -41,7 +41,7 @@ u64 range_end(const Format& from, const Format& format, bool negative) {
 
 }  // namespace
 
-Stimulus stimulus_of(const Contract& contract, const u32* operands, int lane) {
+LaneInput lane_input_of(const Contract& contract, const u32* operands, int lane) {
   return {source_lane(contract, operands, lane), lane, random_word(contract, operands, lane),
           read_operands(contract, operands)};
 }
@@ -55,8 +55,8 @@ u64 Evidence::input(size_t call, int lane) const {
   return source_lane(contract(), calls_.operands(call), lane);
 }
 
-Stimulus Evidence::stimulus(size_t call, int lane) const {
-  return stimulus_of(contract(), calls_.operands(call), lane);
+LaneInput Evidence::lane_input(size_t call, int lane) const {
+  return lane_input_of(contract(), calls_.operands(call), lane);
 }
 
 u64 Evidence::output(size_t call, int lane) const {
@@ -83,29 +83,29 @@ void add_reduced_call(Calls& calls, const u32* operands, LaneSet kept, std::opti
   calls.add_words(words);
 }
 
-Landmarks landmarks_of(const Contract& contract) {
+ClassBounds class_bounds_of(const Contract& contract) {
   const Conversion& conversion = contract.conversion;
   const Format& from = conversion.from;
-  Landmarks marks{.from = from,
-                  .to = target(conversion),
-                  .range = {true, range_end(from, from, true), range_end(from, from, false)},
-                  .precision = word_bits<u64>,
-                  .least_unit = lowest_binade,
-                  .least_normal = is_integer(from) ? lowest_binade : min_exponent(from)};
+  ClassBounds bounds{.from = from,
+                     .to = target(conversion),
+                     .range = {true, range_end(from, from, true), range_end(from, from, false)},
+                     .precision = word_bits<u64>,
+                     .least_unit = lowest_binade,
+                     .least_normal = is_integer(from) ? lowest_binade : min_exponent(from)};
   // Once scaled or offset, the input alone does not say where a value lies in the target.
-  if (adjusts(contract.adjustment)) return marks;
+  if (adjusts(contract.adjustment)) return bounds;
   const auto by_value = [&](u64 a, u64 b) { return rank(from, a) < rank(from, b); };
   for (const Step& step : std::span(conversion.steps, conversion.step_count)) {
     const Format& to = step.to;
-    marks.range.min = std::max(marks.range.min, range_end(from, to, true), by_value);
-    marks.range.max = std::min(marks.range.max, range_end(from, to, false), by_value);
-    if (is_integer(to) || step.integral) marks.least_unit = larger(marks.least_unit, 0);
+    bounds.range.min = std::max(bounds.range.min, range_end(from, to, true), by_value);
+    bounds.range.max = std::min(bounds.range.max, range_end(from, to, false), by_value);
+    if (is_integer(to) || step.integral) bounds.least_unit = larger(bounds.least_unit, 0);
     if (is_integer(to)) continue;
-    marks.precision = smaller(marks.precision, to.fraction_bits);
-    marks.least_unit = larger(marks.least_unit, min_exponent(to) - to.fraction_bits);
-    marks.least_normal = larger(marks.least_normal, min_exponent(to));
+    bounds.precision = smaller(bounds.precision, to.fraction_bits);
+    bounds.least_unit = larger(bounds.least_unit, min_exponent(to) - to.fraction_bits);
+    bounds.least_normal = larger(bounds.least_normal, min_exponent(to));
   }
-  return marks;
+  return bounds;
 }
 
 Variant declared_variant(const Contract& contract) {
@@ -121,9 +121,9 @@ Rule declared_rule(const Contract& contract) {
   return rule;
 }
 
-Expected<u64> prediction(const Variant& variant, const Stimulus& stimulus) {
-  return predict<u64, false>(variant, stimulus.lane, stimulus.code, stimulus.random,
-                             stimulus.operands);
+Expected<u64> prediction(const Variant& variant, const LaneInput& lane_input) {
+  return predict<u64, false>(variant, lane_input.lane, lane_input.code, lane_input.random,
+                             lane_input.operands);
 }
 
 std::vector<Expected<u64>> all_predictions(const Variant& variant) {
@@ -140,12 +140,12 @@ bool is_covered(const Rule& rule, const Evidence& evidence, size_t call, int lan
   return signs != 0 && (read_field(evidence.dst(call), at / 64 * 64, at % 64) & signs) != 0;
 }
 
-Misfits misfits_of(const Rule& rule, const Evidence& evidence) {
+Unexplained unexplained_by(const Rule& rule, const Evidence& evidence) {
   const Contract& contract = evidence.contract();
   const std::array<Predictor, most_variants> predictors{Predictor(rule.variants[0]),
                                                         Predictor(rule.variants[1])};
   const u64 all_ones = code_mask(target(contract.conversion));
-  Misfits misfits;
+  Unexplained unexplained;
   for (size_t call = 0; call < evidence.size(); ++call) {
     for (int lane = 0; lane < contract.lane_count; ++lane) {
       const LaneRule& own = rule.lanes[lane];
@@ -156,41 +156,41 @@ Misfits misfits_of(const Rule& rule, const Evidence& evidence) {
               : accepts(contract, predictor(evidence, call, own.source), got)) {
         continue;
       }
-      misfits.lanes.set(static_cast<size_t>(lane));
-      misfits.calls.at(static_cast<size_t>(lane)).push_back(static_cast<u32>(call));
-      ++misfits.count;
+      unexplained.lanes.set(static_cast<size_t>(lane));
+      unexplained.calls.at(static_cast<size_t>(lane)).push_back(static_cast<u32>(call));
+      ++unexplained.count;
       const Exact<u64> value = decode(contract.conversion.from, evidence.input(call, lane));
-      misfits.plainest = larger(misfits.plainest, example_at(value, call, lane));
+      unexplained.simplest = larger(unexplained.simplest, witness_key(value, call, lane));
     }
   }
-  return misfits;
+  return unexplained;
 }
 
-Census census_of(const Evidence& evidence, size_t calls) {
+ErrorHistogram histogram_of(const Evidence& evidence, size_t calls) {
   const Contract& contract = evidence.contract();
   const Variant declared = declared_variant(contract);
   const Predictor predictor(declared);
-  const Landmarks marks = landmarks_of(contract);
-  Census census;
-  CensusTaker taker(census);
+  const ClassBounds bounds = class_bounds_of(contract);
+  ErrorHistogram histogram;
+  HistogramWriter writer(histogram);
   for (int lane = 0; lane < contract.lane_count; ++lane) {
     for (size_t call = 0; call < calls; ++call) {
       const Expected<u64> want = predictor(evidence, call, lane);
       const u64 got = evidence.output(call, lane);
       if (accepts(contract, want, got)) continue;
-      taker.add_wrong(marks, call, lane, evidence.input(call, lane), want.code, got);
+      writer.add_wrong(bounds, call, lane, evidence.input(call, lane), want.code, got);
     }
-    taker.end_lane(lane);
+    writer.end_lane(lane);
   }
-  taker.finish();
-  return census;
+  writer.finish();
+  return histogram;
 }
 
-u64 wrong_results(const Census& census) {
-  return std::accumulate(std::begin(census.by_class), std::end(census.by_class), u64{0});
+u64 wrong_results(const ErrorHistogram& histogram) {
+  return std::accumulate(std::begin(histogram.by_class), std::end(histogram.by_class), u64{0});
 }
 
-void merge_into(Census& sum, const Census& part) {
+void merge_into(ErrorHistogram& sum, const ErrorHistogram& part) {
   const auto add = [](std::span<u64> to, const u64* from) {
     for (u64& count : to) count += *from++;
   };
@@ -198,12 +198,12 @@ void merge_into(Census& sum, const Census& part) {
   add(sum.by_lane, part.by_lane);
   add(sum.by_binade, part.by_binade);
   for (int kind = 0; kind < input_classes; ++kind) {
-    sum.plainest[kind] = larger(sum.plainest[kind], part.plainest[kind]);
+    sum.simplest[kind] = larger(sum.simplest[kind], part.simplest[kind]);
   }
   sum.worst_ulps = larger(sum.worst_ulps, part.worst_ulps);
   sum.work += part.work;
   sum.unexplained += part.unexplained;
-  sum.plainest_unexplained = larger(sum.plainest_unexplained, part.plainest_unexplained);
+  sum.simplest_unexplained = larger(sum.simplest_unexplained, part.simplest_unexplained);
 }
 
 }  // namespace convcheck

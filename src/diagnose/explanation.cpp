@@ -12,7 +12,7 @@ namespace {
 void adopt(Explanation& explanation, const Fit& fit) {
   std::ranges::fill(explanation.rule.variants, fit.variant);
   explanation.causes.insert(explanation.causes.end(), fit.causes.begin(), fit.causes.end());
-  explanation.rivals = fit.rivals;
+  explanation.alternatives = fit.alternatives;
 }
 
 // `lanes` follow one fit, and the rest another.
@@ -29,17 +29,18 @@ void adopt_two(Explanation& explanation, LaneSet lanes, const Fit& theirs, const
   std::vector<Cause>& causes = explanation.causes;
   causes.push_back({DiagnosisKind::single_lane, "follows another rule in " + lanes_phrase(lanes)});
   const auto has = [](const Fit& fit, const Cause& cause) {
-    return std::ranges::count(fit.causes, cause.deed, &Cause::deed) != 0;
+    return std::ranges::count(fit.causes, cause.behaviour, &Cause::behaviour) != 0;
   };
   for (const Cause& cause : others.causes) {
     causes.push_back(
-        {cause.kind, cause.deed + (has(theirs, cause) ? "" : " in " + lanes_phrase(all ^ lanes))});
+        {cause.kind,
+         cause.behaviour + (has(theirs, cause) ? "" : " in " + lanes_phrase(all ^ lanes))});
   }
   for (const Cause& cause : theirs.causes) {
     if (!has(others, cause))
-      causes.push_back({cause.kind, cause.deed + " in " + lanes_phrase(lanes)});
+      causes.push_back({cause.kind, cause.behaviour + " in " + lanes_phrase(lanes)});
   }
-  explanation.rivals = theirs.rivals;
+  explanation.alternatives = theirs.alternatives;
 }
 
 }  // namespace
@@ -49,7 +50,7 @@ std::optional<Explanation> full_explanation(const Evidence& evidence) {
   const LaneSet all(low_bits(contract.lane_count));
   Explanation explanation{declared_rule(contract)};
   explanation.causes = fit_routing(evidence, explanation.rule);
-  const LaneSet wrong = misfits_of(explanation.rule, evidence).lanes;
+  const LaneSet wrong = unexplained_by(explanation.rule, evidence).lanes;
   if (wrong.none()) return explanation;
 
   const std::optional<Fit> first = exact_fit(evidence, explanation.rule, first_lane(wrong));
@@ -57,7 +58,7 @@ std::optional<Explanation> full_explanation(const Evidence& evidence) {
   Explanation uniform = explanation;
   adopt(uniform, *first);
   if (all.count() == 1) return uniform;
-  const LaneSet left = misfits_of(uniform.rule, evidence).lanes;
+  const LaneSet left = unexplained_by(uniform.rule, evidence).lanes;
   if (wrong != all) {
     if ((left & wrong).any()) return std::nullopt;
     // Lanes that sign extension covers have few results of their own, and may fit either way.
@@ -70,7 +71,7 @@ std::optional<Explanation> full_explanation(const Evidence& evidence) {
   const std::optional<Fit> second = exact_fit(evidence, explanation.rule, first_lane(left));
   if (!second) return std::nullopt;
   adopt_two(explanation, left, *second, *first, all);
-  if (misfits_of(explanation.rule, evidence).count != 0) return std::nullopt;
+  if (unexplained_by(explanation.rule, evidence).count != 0) return std::nullopt;
   return explanation;
 }
 

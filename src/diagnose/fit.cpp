@@ -14,12 +14,13 @@ namespace convcheck {
 namespace {
 
 struct Observation {
-  Stimulus in;
+  LaneInput in;
   u64 got = 0;
 };
 
 using Observations = std::vector<Observation>;
-using Account = std::vector<const Edit*>;
+// The edits that turn the declared variant into the subject's.
+using EditSet = std::vector<const Edit*>;
 
 // NaNs have rules of their own, so they stay out of the search.
 struct LaneRecord {
@@ -27,7 +28,8 @@ struct LaneRecord {
   Observations nans;
 };
 
-// Neighbours in the lists lie far apart in value, so a wrong variant soon meets a counterexample.
+// One lane's observations, in an order in which neighbours lie far apart in value, so that a wrong
+// variant soon meets a counterexample.
 LaneRecord record_of(const Evidence& evidence, const Rule& rule, int lane) {
   const Format& from = evidence.contract().conversion.from;
   const int source = rule.lanes[lane].source;
@@ -39,7 +41,7 @@ LaneRecord record_of(const Evidence& evidence, const Rule& rule, int lane) {
   LaneRecord record;
   for (size_t i = 0, call = 0; i < calls; ++i, call = (call + stride) % calls) {
     if (is_covered(rule, evidence, call, lane)) continue;
-    const Observation seen{evidence.stimulus(call, source), evidence.output(call, lane)};
+    const Observation seen{evidence.lane_input(call, source), evidence.output(call, lane)};
     if (repeats && std::exchange(latest[seen.in.code], seen.got) == seen.got) continue;
     (is_nan(from, seen.in.code) ? record.nans : record.numbers).push_back(seen);
   }
@@ -61,13 +63,13 @@ Observations not_given(const Variant& variant, std::span<const Observation> obse
 
 std::string instance(const Contract& contract, const Observations& observations) {
   const Format& from = contract.conversion.from;
-  const Observation plainest = std::ranges::max(observations, {}, [&](const Observation& seen) {
-    return std::pair(example_at(decode(from, seen.in.code), 0, 0), ~seen.in.code);
+  const Observation simplest = std::ranges::max(observations, {}, [&](const Observation& seen) {
+    return std::pair(witness_key(decode(from, seen.in.code), 0, 0), ~seen.in.code);
   });
-  return conversion_instance(contract, plainest.in.code, plainest.got);
+  return conversion_instance(contract, simplest.in.code, simplest.got);
 }
 
-// Sets the variant's NaN rule to the plainest one that the NaN inputs bear out.
+// Sets the variant's NaN rule to the simplest one that the results for NaN inputs support.
 Cause adopt_nan_rule(Variant& variant, const Observations& nans) {
   const Format& from = variant.contract.conversion.from;
   const Format& to = target(variant.contract.conversion);
@@ -97,7 +99,8 @@ Cause adopt_nan_rule(Variant& variant, const Observations& nans) {
                                           instance(variant.contract, numbers))};
 }
 
-// A detour may leave unjudged a NaN that the case judges, and so explain nothing of it.
+// A variant with a step through a format that has no NaN demands nothing of NaNs. That does not
+// count as explaining them.
 bool explains_nans(const Variant& variant, const Variant& declared, const Observations& nans) {
   return std::ranges::all_of(nans, [&](const Observation& seen) {
     const auto demand = [&](const Variant& of) { return prediction(of, seen.in).demand; };
@@ -106,8 +109,8 @@ bool explains_nans(const Variant& variant, const Variant& declared, const Observ
   });
 }
 
-int rarity_of(const Account& account) {
-  return std::accumulate(account.begin(), account.end(), 0,
+int rarity_of(const EditSet& edit_set) {
+  return std::accumulate(edit_set.begin(), edit_set.end(), 0,
                          [](int sum, const Edit* edit) { return sum + edit->rarity; });
 }
 
@@ -118,29 +121,30 @@ class Search {
 
   const Variant& declared() const { return declared_; }
 
-  // The simplest accounts that give every observation. Few observations bear only few edits.
-  std::vector<Account> accounts_of(const Observations& observations) {
+  // The smallest sets of edits that give every observation. With few observations, many edits would
+  // fit by chance, so fewer are allowed.
+  std::vector<EditSet> fitting_edit_sets(const Observations& observations) {
     const int most_edits = observations.size() < 200 ? 2 : 4;
     counterexamples_.clear();
-    std::vector<Account> best;
+    std::vector<EditSet> best;
     for (int edits = 0; edits <= most_edits && best.empty(); ++edits) {
-      Account account;
-      extend(declared_, 0, edits, account, [&](const Variant& variant) {
-        const int lead = best.empty() ? 1 : rarity_of(best.front()) - rarity_of(account);
+      EditSet edit_set;
+      extend(declared_, 0, edits, edit_set, [&](const Variant& variant) {
+        const int lead = best.empty() ? 1 : rarity_of(best.front()) - rarity_of(edit_set);
         if (lead < 0 || !survives(variant, observations)) return;
         if (lead > 0) best.clear();
-        best.push_back(account);
+        best.push_back(edit_set);
       });
     }
     return best;
   }
 
   // Adds, one at a time, each edit that at least halves the results left unexplained.
-  Account nearest_account(const Observations& observations) const {
+  EditSet nearest_edit_set(const Observations& observations) const {
     constexpr size_t sample_size = 512;
     const auto spread = std::span(observations).first(std::min(observations.size(), sample_size));
     std::vector<const Edit*> chosen(groups_.size());
-    Account account;
+    EditSet edit_set;
     for (Observations missed = not_given(declared_, observations); !missed.empty();) {
       const auto sample = std::span(missed).first(std::min(missed.size(), sample_size));
       std::pair<size_t, int> least{sample.size() / 2 + 1, 0};
@@ -162,15 +166,15 @@ class Search {
       Observations still_missed = not_given(variant_of(best), observations);
       if (still_missed.size() > missed.size() / 2) break;
       missed = std::move(still_missed);
-      account = chosen = best;
+      edit_set = chosen = best;
     }
-    std::erase(account, nullptr);
-    return account;
+    std::erase(edit_set, nullptr);
+    return edit_set;
   }
 
-  Variant variant_of(const Account& account) const {
+  Variant variant_of(const EditSet& edit_set) const {
     Variant variant = declared_;
-    for (const Edit* edit : account) {
+    for (const Edit* edit : edit_set) {
       if (edit != nullptr) edit->apply(variant);
     }
     return variant;
@@ -178,16 +182,16 @@ class Search {
 
  private:
   template <class Visit>
-  void extend(const Variant& so_far, size_t first_group, int edits, Account& account,
+  void extend(const Variant& so_far, size_t first_group, int edits, EditSet& edit_set,
               const Visit& visit) const {
     if (edits == 0) return visit(so_far);
     for (size_t group = first_group; group < groups_.size(); ++group) {
       for (const Edit& edit : groups_[group]) {
         Variant variant = so_far;
         if (!edit.apply(variant)) continue;
-        account.push_back(&edit);
-        extend(variant, group + 1, edits - 1, account, visit);
-        account.pop_back();
+        edit_set.push_back(&edit);
+        extend(variant, group + 1, edits - 1, edit_set, visit);
+        edit_set.pop_back();
       }
     }
   }
@@ -210,27 +214,29 @@ class Search {
   Observations counterexamples_;
 };
 
-std::vector<Cause> causes_of(const Account& account) {
+std::vector<Cause> causes_of(const EditSet& edit_set) {
   std::vector<Cause> causes;
-  for (const Edit* edit : account) causes.push_back(edit->cause);
+  for (const Edit* edit : edit_set) causes.push_back(edit->cause);
   return causes;
 }
 
-// Of accounts that fit the numbers equally, those that also give the NaNs' results are simpler.
-Fit choose_fit(const Search& search, std::vector<Account> accounts, const Observations& nans) {
-  const auto lacks_nan_rule = [&](const Account& account) {
-    return !explains_nans(search.variant_of(account), search.declared(), nans);
+// Among edit sets that fit the numbers equally well, prefers those that also give the results for
+// NaNs.
+Fit choose_fit(const Search& search, std::vector<EditSet> edit_sets, const Observations& nans) {
+  const auto lacks_nan_rule = [&](const EditSet& edit_set) {
+    return !explains_nans(search.variant_of(edit_set), search.declared(), nans);
   };
-  const bool needs_nan_rule = std::ranges::all_of(accounts, lacks_nan_rule);
-  if (!needs_nan_rule) std::erase_if(accounts, lacks_nan_rule);
-  Fit fit{search.variant_of(accounts.front()), causes_of(accounts.front())};
+  const bool needs_nan_rule = std::ranges::all_of(edit_sets, lacks_nan_rule);
+  if (!needs_nan_rule) std::erase_if(edit_sets, lacks_nan_rule);
+  Fit fit{search.variant_of(edit_sets.front()), causes_of(edit_sets.front())};
   if (needs_nan_rule) fit.causes.push_back(adopt_nan_rule(fit.variant, nans));
-  for (const Account& rival : std::span(accounts).subspan(1)) {
-    std::vector<std::string_view> deeds;
-    for (const Edit* edit : rival) {
-      if (std::ranges::count(accounts.front(), edit) == 0) deeds.emplace_back(edit->cause.deed);
+  for (const EditSet& alternative : std::span(edit_sets).subspan(1)) {
+    std::vector<std::string_view> behaviours;
+    for (const Edit* edit : alternative) {
+      if (std::ranges::count(edit_sets.front(), edit) == 0)
+        behaviours.emplace_back(edit->cause.behaviour);
     }
-    fit.rivals.push_back(fmt::format("{}", fmt::join(deeds, " and ")));
+    fit.alternatives.push_back(fmt::format("{}", fmt::join(behaviours, " and ")));
   }
   return fit;
 }
@@ -238,25 +244,25 @@ Fit choose_fit(const Search& search, std::vector<Account> accounts, const Observ
 // Much code is right within the target's range and follows no mode beyond it, as with x86's cast.
 std::optional<Fit> fit_within_range(Search& search, const LaneRecord& record) {
   const Contract& contract = search.declared().contract;
-  const Landmarks marks = landmarks_of(contract);
+  const ClassBounds bounds = class_bounds_of(contract);
   Observations inside;
   Observations beyond;
   for (const Observation& seen : record.numbers) {
-    (is_beyond_range(marks, seen.in.code) ? beyond : inside).push_back(seen);
+    (is_beyond_range(bounds, seen.in.code) ? beyond : inside).push_back(seen);
   }
   if (beyond.empty() || inside.empty()) return std::nullopt;
-  std::vector<Account> accounts = search.accounts_of(inside);
-  if (accounts.empty()) return std::nullopt;
-  Fit fit = choose_fit(search, std::move(accounts), record.nans);
+  std::vector<EditSet> edit_sets = search.fitting_edit_sets(inside);
+  if (edit_sets.empty()) return std::nullopt;
+  Fit fit = choose_fit(search, std::move(edit_sets), record.nans);
   const Observations missed = not_given(fit.variant, beyond);
   const bool only_infinities = std::ranges::all_of(
-      missed, [&](const Observation& seen) { return is_infinite(marks.from, seen.in.code); });
+      missed, [&](const Observation& seen) { return is_infinite(bounds.from, seen.in.code); });
   // A stray wrong result out there is no sign that overflow is its cause.
   if (missed.empty() || (!only_infinities && missed.size() < beyond.size() / 8) ||
-      fit.variant.contract.conversion.from != marks.from) {
+      fit.variant.contract.conversion.from != bounds.from) {
     return std::nullopt;
   }
-  fit.variant.contract.domain = marks.range;
+  fit.variant.contract.domain = bounds.range;
   fit.causes.push_back({DiagnosisKind::saturation,
                         fmt::format("follows no saturation mode for {} ({})",
                                     only_infinities ? "infinities" : "inputs out of range",
@@ -269,15 +275,15 @@ std::optional<Fit> fit_within_range(Search& search, const LaneRecord& record) {
 std::optional<Fit> exact_fit(const Evidence& evidence, const Rule& rule, int lane) {
   const LaneRecord record = record_of(evidence, rule, lane);
   Search search(evidence.contract());
-  std::vector<Account> accounts = search.accounts_of(record.numbers);
-  if (accounts.empty()) return fit_within_range(search, record);
-  return choose_fit(search, std::move(accounts), record.nans);
+  std::vector<EditSet> edit_sets = search.fitting_edit_sets(record.numbers);
+  if (edit_sets.empty()) return fit_within_range(search, record);
+  return choose_fit(search, std::move(edit_sets), record.nans);
 }
 
 Fit nearest_fit(const Evidence& evidence, const Rule& rule, int lane) {
   const LaneRecord record = record_of(evidence, rule, lane);
   const Search search(evidence.contract());
-  return choose_fit(search, {search.nearest_account(record.numbers)}, record.nans);
+  return choose_fit(search, {search.nearest_edit_set(record.numbers)}, record.nans);
 }
 
 std::optional<Fit> nan_behaviour(const Evidence& evidence, const Rule& rule, int lane) {

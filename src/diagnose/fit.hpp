@@ -11,10 +11,12 @@ namespace convcheck {
 struct Fit {
   Variant variant;
   std::vector<Cause> causes;
-  std::vector<std::string> rivals;  // The deeds of other accounts, as simple, that fit as well.
+  // Other explanations that are as simple and fit as well, each as a phrase that follows "It".
+  std::vector<std::string> alternatives;
 };
 
-// Both read the lane's results as conversions of the input that `rule` gives it.
+// Both take the lane's results to be conversions of the input that `rule` routes to it. The first
+// must give every result; the second gives as many as it can.
 std::optional<Fit> exact_fit(const Evidence& evidence, const Rule& rule, int lane);
 Fit nearest_fit(const Evidence& evidence, const Rule& rule, int lane);
 

@@ -11,7 +11,7 @@
 namespace convcheck {
 namespace {
 
-// Each result goes to the input lane that most often accounts for it.
+// For each result lane, finds the input lane whose conversion it most often equals.
 std::vector<int> likeliest_sources(const Evidence& evidence) {
   const Contract& contract = evidence.contract();
   const auto lanes = static_cast<size_t>(contract.lane_count);
@@ -99,7 +99,7 @@ struct Suspect {
   int lane;
 };
 
-std::vector<Suspect> some_of(const Misfits& wrong) {
+std::vector<Suspect> some_of(const Unexplained& wrong) {
   const size_t most_of_a_lane = std::max<size_t>(256 / wrong.lanes.count(), 8);
   std::vector<Suspect> suspects;
   for (int lane = 0; lane < max_lanes; ++lane) {
@@ -132,12 +132,13 @@ std::vector<Cause> fit_routing(const Evidence& evidence, Rule& rule) {
   return causes;
 }
 
-std::optional<Cause> find_leaks(const Evidence& evidence, const Misfits& wrong,
+std::optional<Cause> find_leaks(const Evidence& evidence, const Unexplained& wrong,
                                 const CallRunner& run) {
   const Contract& contract = evidence.contract();
   if (wrong.count == 0) return std::nullopt;
   const std::vector<Suspect> suspects = some_of(wrong);
-  // For each suspect: the lane beside each one other (so once alone), then these.
+  // Each suspect call runs again once for each lane, with only that lane and the wrong one kept,
+  // and then in these forms.
   enum Probe { as_it_was, with_no_junk, further_probes };
   const auto lanes = static_cast<size_t>(contract.lane_count);
   Calls calls(contract);

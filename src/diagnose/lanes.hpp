@@ -14,7 +14,7 @@ std::vector<Cause> fit_routing(const Evidence& evidence, Rule& rule);
 
 // Runs wrong results again with the other lanes changed, to see what they depend on.
 // The kind is `unknown` if a result changes with no input changing.
-std::optional<Cause> find_leaks(const Evidence& evidence, const Misfits& wrong,
+std::optional<Cause> find_leaks(const Evidence& evidence, const Unexplained& wrong,
                                 const CallRunner& run);
 
 LaneSet only_lane(int lane);

@@ -17,8 +17,8 @@ bool has_short_name(const Format& format) {
   return std::ranges::count(format_names(), format_name(format)) != 0;
 }
 
-std::string extent_text(Extent extent) {
-  return fmt::format("{} {}", fmt::group_digits(extent.count), extent.noun);
+std::string compared_text(ComparedInputs compared) {
+  return fmt::format("{} {}", fmt::group_digits(compared.count), compared.noun);
 }
 
 bool shows_in_chain(const Cause& cause) {
@@ -30,7 +30,7 @@ bool shows_in_chain(const Cause& cause) {
 
 // "matches f64 -> f32 -> f16 on all 1,000 inputs"
 std::string match_text(std::span<const Variant> variants, const std::vector<Cause>& causes,
-                       const Contract& declared, Extent extent) {
+                       const Contract& declared, ComparedInputs compared) {
   const auto any_variant = [&](auto test) {
     return std::ranges::any_of(variants, [&](const Variant& one) { return test(one.contract); });
   };
@@ -53,20 +53,21 @@ std::string match_text(std::span<const Variant> variants, const std::vector<Caus
                      is_plain            ? ""
                      : causes.size() > 1 ? ", with these changes,"
                                          : ", with that change,",
-                     extent_text(extent),
+                     compared_text(compared),
                      skips_nans && skips_overflow ? ", NaNs and those out of range aside"
                      : skips_nans                 ? ", NaNs aside"
                      : skips_overflow             ? ", those out of range aside"
                                                   : "");
 }
 
-std::string rivals_text(const std::vector<std::string>& rivals) {
+std::string alternatives_text(const std::vector<std::string>& alternatives) {
   constexpr size_t most_named = 2;
-  if (rivals.empty()) return "";
+  if (alternatives.empty()) return "";
   return fmt::format(
       " The directed inputs fit as well if it {}{}.",
-      fmt::join(std::span(rivals).first(std::min(rivals.size(), most_named)), ", or if it "),
-      rivals.size() > most_named ? ", among others" : "");
+      fmt::join(std::span(alternatives).first(std::min(alternatives.size(), most_named)),
+                ", or if it "),
+      alternatives.size() > most_named ? ", among others" : "");
 }
 
 // A stock routine or a cvt form is chosen by the case's modes, so other keys would test other code.
@@ -88,21 +89,21 @@ void continue_sentence(std::string& sentence, const std::string& more) {
 
 }  // namespace
 
-Diagnosis remark(const Cause& cause) { return {cause.kind, "It " + cause.deed + '.'}; }
+Diagnosis remark(const Cause& cause) { return {cause.kind, "It " + cause.behaviour + '.'}; }
 
 Diagnosis no_rule_fits(const std::string& more) {
   return {DiagnosisKind::unknown, "No known rule fits." + (more.empty() ? "" : ' ' + more)};
 }
 
 std::vector<Diagnosis> full_statements(const Explanation& explanation, const Case& subject_case,
-                                       Extent extent, Purpose purpose) {
+                                       ComparedInputs compared, Purpose purpose) {
   std::vector<Diagnosis> statements = remarks(explanation.causes);
-  for (Diagnosis& statement : statements) statement.matched = extent.count;
+  for (Diagnosis& statement : statements) statement.matched = compared.count;
   Diagnosis& last = statements.back();
   last.cause = last.text;
   continue_sentence(last.text, ": it " + match_text(explanation.rule.variants, explanation.causes,
-                                                    subject_case.contract, extent));
-  last.text += rivals_text(explanation.rivals);
+                                                    subject_case.contract, compared));
+  last.text += alternatives_text(explanation.alternatives);
   const Declaration declaration = declaration_of(explanation, subject_case.contract);
   if (declaration.is_complete || purpose == Purpose::identification) {
     declare(declaration, subject_case, last);
@@ -113,15 +114,15 @@ std::vector<Diagnosis> full_statements(const Explanation& explanation, const Cas
   return statements;
 }
 
-Diagnosis nearest_statement(const Explanation& explanation, const Breach& breach,
-                            const Case& subject_case, Extent extent, Purpose purpose) {
-  std::vector<std::string_view> deeds;
-  for (const Cause& cause : explanation.causes) deeds.emplace_back(cause.deed);
+Diagnosis nearest_statement(const Explanation& explanation, const UnexplainedSummary& summary,
+                            const Case& subject_case, ComparedInputs compared, Purpose purpose) {
+  std::vector<std::string_view> behaviours;
+  for (const Cause& cause : explanation.causes) behaviours.emplace_back(cause.behaviour);
   Diagnosis statement = no_rule_fits(
       fmt::format("The nearest is that it {}. Over {}, that leaves {} result{} unexplained: {}.",
-                  fmt::join(deeds, " and "), extent_text(extent), fmt::group_digits(breach.count),
-                  breach.count == 1 ? "" : "s",
-                  conversion_instance(subject_case.contract, breach.in, breach.got)));
+                  fmt::join(behaviours, " and "), compared_text(compared),
+                  fmt::group_digits(summary.count), summary.count == 1 ? "" : "s",
+                  conversion_instance(subject_case.contract, summary.in, summary.got)));
   if (purpose == Purpose::identification) {
     declare(declaration_of(explanation, subject_case.contract), subject_case, statement);
   }
@@ -140,11 +141,11 @@ std::vector<Diagnosis> side_path_statements(SidePath path, const Evidence& evide
   const std::optional<Explanation> explanation = full_explanation(evidence);
   if (!explanation) return statements;
   for (const Cause& cause : explanation->causes) {
-    statements.push_back({cause.kind, fmt::format("There it {}.", cause.deed)});
+    statements.push_back({cause.kind, fmt::format("There it {}.", cause.behaviour)});
   }
   continue_sentence(statements.back().text, fmt::format(": that fits all {} inputs tried there",
                                                         fmt::group_digits(evidence.size())));
-  statements.back().text += rivals_text(explanation->rivals);
+  statements.back().text += alternatives_text(explanation->alternatives);
   return statements;
 }
 

@@ -7,13 +7,13 @@
 namespace convcheck {
 
 // The calls that were compared with a rule.
-struct Extent {
+struct ComparedInputs {
   u64 count = 0;
   std::string_view noun;
 };
 
 // The results that a rule does not give, and one of them.
-struct Breach {
+struct UnexplainedSummary {
   u64 count = 0;
   u64 in = 0;
   u64 got = 0;
@@ -23,10 +23,11 @@ Diagnosis remark(const Cause& cause);
 Diagnosis no_rule_fits(const std::string& more);
 
 std::vector<Diagnosis> full_statements(const Explanation& explanation, const Case& subject_case,
-                                       Extent extent, Purpose purpose);
-Diagnosis nearest_statement(const Explanation& explanation, const Breach& breach,
-                            const Case& subject_case, Extent extent, Purpose purpose);
-// For a subject that is wrong only on one of these paths, given its results there.
+                                       ComparedInputs compared, Purpose purpose);
+Diagnosis nearest_statement(const Explanation& explanation, const UnexplainedSummary& summary,
+                            const Case& subject_case, ComparedInputs compared, Purpose purpose);
+// Code that only some inputs reach: compile-time constants, and the last elements of an array.
+// These two explain a subject that is wrong only there.
 enum class SidePath { constants, tails };
 Diagnosis side_path_remark(SidePath path);
 std::vector<Diagnosis> side_path_statements(SidePath path, const Evidence& evidence);
@@ -34,7 +35,7 @@ std::vector<Diagnosis> side_path_statements(SidePath path, const Evidence& evide
 // What NaN gives, with the key that pins it where the target has no NaN to give.
 Diagnosis nan_statement(const Fit& fit, const Case& subject_case);
 
-// Follows the statement of a leak with what the lane does beside plain ones.
+// Adds, after the statement of a leak, what the lane does when the other lanes are zeroed.
 void add_lone_lane_statements(const Fit& fit, const Evidence& alone, int lane,
                               std::vector<Diagnosis>& statements);
 

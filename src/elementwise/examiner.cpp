@@ -8,21 +8,21 @@ namespace convcheck {
 namespace {
 
 // Converts the sweep's inputs again, a chunk at a time, and has the examiner count on the device.
-class SweepCensus {
+class SweepErrorCount {
  public:
-  SweepCensus(const Contract& contract, const Rule* rule, Module& examiner)
+  SweepErrorCount(const Contract& contract, const Rule* rule, Module& examiner)
       : examiner_(examiner),
-        task_{.declared = forecaster_for(declared_variant(contract)),
-              .marks = landmarks_of(contract),
+        task_{.declared = predictions_of(declared_variant(contract)),
+              .bounds = class_bounds_of(contract),
               .has_rule = rule != nullptr} {
     task_.declared.variant.contract.domain = contract.domain;
     const Rule& tested = rule != nullptr ? *rule : declared_rule(contract);
-    for (int i = 0; i < most_variants; ++i) task_.variants[i] = forecaster_for(tested.variants[i]);
+    for (int i = 0; i < most_variants; ++i) task_.variants[i] = predictions_of(tested.variants[i]);
     std::ranges::copy(tested.lanes, task_.lanes);
   }
 
   // Nothing if it would take too long.
-  std::optional<Census> take(Executor& subject, Sweep& sweep) {
+  std::optional<ErrorHistogram> take(Executor& subject, Sweep& sweep) {
     // A bound on the memory that an inlined subject's results take.
     constexpr u64 most_words = 60 << 20;
     const Contract& contract = task_.declared.variant.contract;
@@ -33,8 +33,8 @@ class SweepCensus {
     const u64 steps = sweep.parts().back().end / step;
     task_.parts_of_a_span = traits.interleaves_spans ? 4 : 1;
     std::vector<u32> in(sizeof task_ / sizeof(u32));
-    std::vector<Census> slots(census_slots);
-    Census sum;
+    std::vector<ErrorHistogram> slots(histogram_slots);
+    ErrorHistogram sum;
     for (u64 done = 0; done < steps; ++done) {
       // Steps from all over the sweep come first, so that its cost soon shows.
       const u64 number = done * (steps * 618 / 1000 | 1) % steps;
@@ -47,7 +47,7 @@ class SweepCensus {
       task_.spans = static_cast<u32>(step / span_length);
       task_.call_bits = static_cast<u32>(results.call_bits);
       std::memcpy(in.data(), &task_, sizeof task_);
-      std::vector<u32> out(census_slots * sizeof(Census) / sizeof(u32));
+      std::vector<u32> out(histogram_slots * sizeof(ErrorHistogram) / sizeof(u32));
       examiner_.launch({.entry = "convcheck_examine",
                         .count = task_.spans * task_.parts_of_a_span,
                         .in = in,
@@ -55,13 +55,13 @@ class SweepCensus {
                         .is_sweep = true,
                         .arrays = {static_cast<u32>(range.first / span_length), results.words}});
       std::memcpy(static_cast<void*>(slots.data()), out.data(), out.size() * sizeof(u32));
-      for (const Census& slot : slots) merge_into(sum, slot);
+      for (const ErrorHistogram& slot : slots) merge_into(sum, slot);
     }
     return sum;
   }
 
  private:
-  Forecaster forecaster_for(const Variant& variant) {
+  Predictions predictions_of(const Variant& variant) {
     const std::vector<Expected<u64>> answers = all_predictions(variant);
     if (answers.empty()) return {variant};
     const auto bytes = std::as_bytes(std::span(answers));
@@ -77,14 +77,15 @@ class SweepCensus {
 
 }  // namespace
 
-std::optional<Census> examine_sweep(const Contract& contract, const Rule* rule, Executor& subject,
-                                    const DiagnosisRequest& request) try {
+std::optional<ErrorHistogram> examine_sweep(const Contract& contract, const Rule* rule,
+                                            Executor& subject,
+                                            const DiagnosisRequest& request) try {
   const bool has_answers = sweep_kind(contract) == SweepKind::whole_register;
   if (request.sweep == nullptr || !takes_source_alone(contract) ||
       (adjusts(contract.adjustment) && !has_answers)) {
     return std::nullopt;
   }
-  return SweepCensus(contract, rule, request.examiner()).take(subject, *request.sweep);
+  return SweepErrorCount(contract, rule, request.examiner()).take(subject, *request.sweep);
 } catch (const DeviceError&) {
   return std::nullopt;  // Short of memory, say. The text then claims the directed inputs alone.
 }

@@ -14,7 +14,7 @@
 namespace convcheck {
 namespace {
 
-// These change nothing, so they would not show a tail that forgets its operands.
+// A scale of 1 and a zero point of 0 would not expose code that ignores them.
 bool is_neutral(Operands operands) {
   return operands.scale == Operands{}.scale && operands.zero_point == Operands{}.zero_point;
 }
@@ -54,7 +54,7 @@ class ElementwiseSpec : public Spec {
     SurroundingCalls calls(contract());
     calls.add(base.operands(0), values, specials);
     if (contract().junk_between_lanes) {
-      // A word is all zeros only if its junk is.
+      // A word of `src` can be all zeros only if the junk between its lanes is zero too.
       std::vector<u32> clean(base.words(0, 1).begin(), base.words(0, 1).end());
       std::fill_n(clean.begin(), contract().src_words, 0);
       calls.add(clean.data(), values, specials);

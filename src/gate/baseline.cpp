@@ -7,7 +7,7 @@
 #include "ledger/devices.hpp"
 #include "ledger/order.hpp"
 #include "report/explain.hpp"
-#include "terms/narrowing.hpp"
+#include "strictness/narrowing.hpp"
 
 namespace convcheck {
 namespace {
@@ -64,7 +64,7 @@ class BaselineCheck {
       compare_coverage(row, old, *now);
       compare_faults(row, old, *now);
     }
-    compare_marks(old, *now);
+    compare_known_failures(old, *now);
   }
 
  private:
@@ -73,7 +73,7 @@ class BaselineCheck {
            successors_[device_index(baseline_, old.device)].contains(now.device);
   }
 
-  // The row that shows the most, among the successors of a row.
+  // Among the rows on the devices that took over from the old row's, the one that verifies most.
   const Row* best_row(const CaseRows& now, const Row& old) const {
     const auto merit = [](const Row& row) {
       return std::tuple(is_verified(row), row.status == Status::pass, row.coverage, row.inputs,
@@ -108,15 +108,15 @@ class BaselineCheck {
         return added_faults(in_its_run(baseline_, *old_case.entry, before),
                             in_its_run(ledger_, *new_case.entry, now));
       };
-      // Of several like devices, this one may have been the worse all along.
+      // Among several devices of one model, this one may have had these faults in the baseline too.
       const auto was_as_bad = [&](const Row& other) {
         return succeeds(now, other) && faults_since(other).empty();
       };
       if (&now != best_row(new_case, old) && std::ranges::any_of(old_case.rows, was_as_bad))
         continue;
       FoundRegression found{
-          kind_of_mark(old_case),     old_case.entry, new_case.entry, faults_since(old),
-          &device_of(baseline_, old), {&old, &now}};
+          kind_of_known_failure(old_case), old_case.entry, new_case.entry, faults_since(old),
+          &device_of(baseline_, old),      {&old, &now}};
       if (found.phrases.empty()) continue;
       if (old.status == Status::pass) {
         found.phrases = {"it passed in the baseline; now " + row_summary(now)};
@@ -127,13 +127,15 @@ class BaselineCheck {
     }
   }
 
-  // A mark that shows on no device that the baseline had: on a new one, or on none yet.
-  void compare_marks(const CaseRows& old, const CaseRows& now) {
-    const std::string& marks = now.entry->known_failures;
-    if (marks.empty() || marks == old.entry->known_failures ||
+  // Finds a new known failure that shows on none of the baseline's devices: on a new one, or on
+  // none yet.
+  void compare_known_failures(const CaseRows& old, const CaseRows& now) {
+    const std::string& declared = now.entry->known_failures;
+    if (declared.empty() || declared == old.entry->known_failures ||
         count_rows(old, RowVerdict::pass) == 0)
       return;
-    FoundRegression found{kind_of_mark(old), old.entry, now.entry, {"it passed in the baseline"}};
+    FoundRegression found{
+        kind_of_known_failure(old), old.entry, now.entry, {"it passed in the baseline"}};
     for (const Row& row : now.rows) {
       const auto precedes = [&](const Row& before) { return succeeds(row, before); };
       if (is_known_failure(row) && std::ranges::none_of(old.rows, precedes))
@@ -147,7 +149,7 @@ class BaselineCheck {
   }
 
   // Only a case's first known failure is new. Any later one makes it grow.
-  static Regression kind_of_mark(const CaseRows& old) {
+  static Regression kind_of_known_failure(const CaseRows& old) {
     return old.entry->known_failures.empty() ? Regression::known_failure : Regression::grown;
   }
 

@@ -1,4 +1,5 @@
-// What a baseline lacks can be removed or weakened unseen, so one with gaps is refused.
+// A case that the baseline lacks could be removed or weakened unnoticed, so a baseline with gaps is
+// refused.
 #include <algorithm>
 
 #include "gate/checks.hpp"

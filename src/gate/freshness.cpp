@@ -44,7 +44,7 @@ class SourceCheck {
   }
 
  private:
-  static bool was_scanned(const CaseEntry& ran) { return ran.scanned || !ran.terms; }
+  static bool was_scanned(const CaseEntry& ran) { return ran.scanned || !ran.strictness; }
 
   std::string changed_during_run(const CaseEntry& ran, const Case& /*now*/) {
     return with_names("its sources changed during the run: ", ran.unsteady);
@@ -55,7 +55,8 @@ class SourceCheck {
     for (const auto& [name, hash] : ran.sources) {
       const std::string path = now.folder / name;
       // The first release recorded the system's headers too, where a case named their folder.
-      if (state_of(path) != hash && (ran.terms || users_files_.has(path))) changed.push_back(name);
+      if (state_of(path) != hash && (ran.strictness || users_files_.has(path)))
+        changed.push_back(name);
     }
     return with_names("its sources have changed: ", changed);
   }
@@ -108,7 +109,7 @@ class SourceCheck {
 std::string change_in_case(const CaseEntry& ran, const CaseEntry& now) {
   if (ran.digest != now.digest || ran.on != now.on) return "the case has changed";
   if (ran.known_failures != now.known_failures) return "its known failures have changed";
-  return !ran.terms || ran.terms == now.terms ? "" : "the case has changed";
+  return !ran.strictness || ran.strictness == now.strictness ? "" : "the case has changed";
 }
 
 }  // namespace

@@ -13,7 +13,7 @@
 
 namespace convcheck {
 
-// As they are in the checkout now.
+// The cases as they are in the checkout now.
 struct PresentCases {
   std::vector<Case> cases;
   std::vector<CaseEntry> entries;  // One for each.

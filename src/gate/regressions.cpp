@@ -12,16 +12,16 @@
 namespace convcheck {
 namespace {
 
-// Neither of these gives what differs between two runs of one change, such as a path or a message.
-std::string essence_of(const CaseEntry& entry) {
+// These two leave out whatever differs between two runs of one change, such as a path or a message.
+std::string stable_json(const CaseEntry& entry) {
   return case_to_json({.id = entry.id,
                        .on = entry.on,
                        .digest = entry.digest,
                        .known_failures = entry.known_failures,
-                       .terms = entry.terms});
+                       .strictness = entry.strictness});
 }
 
-std::string essence_of(const Row& row) {
+std::string stable_json(const Row& row) {
   Row bare{.status = row.status,
            .reason = row.reason,
            .coverage = row.coverage,
@@ -35,10 +35,10 @@ std::string essence_of(const Row& row) {
 
 // It covers the state before as well as after, so it matches nothing once the change has merged.
 std::string change_digest(const FoundRegression& found) {
-  std::string text = fmt::format("{}\n{}\n{}\n{}", word(found.kind), essence_of(*found.old_case),
-                                 found.new_case != nullptr ? essence_of(*found.new_case) : "",
+  std::string text = fmt::format("{}\n{}\n{}\n{}", word(found.kind), stable_json(*found.old_case),
+                                 found.new_case != nullptr ? stable_json(*found.new_case) : "",
                                  found.device != nullptr ? hardware_of(*found.device) : "");
-  for (const Row* row : found.rows) text += essence_of(*row);
+  for (const Row* row : found.rows) text += stable_json(*row);
   return short_hash(text);
 }
 

@@ -7,7 +7,7 @@
 #include "ledger/devices.hpp"
 #include "ledger/shard.hpp"
 #include "report/explain.hpp"
-#include "terms/narrowing.hpp"
+#include "strictness/narrowing.hpp"
 
 namespace convcheck {
 namespace {
@@ -50,8 +50,9 @@ bool is_newly_swept(const RowInRun& old, const RowInRun& now) {
 
 bool runs_the_same_code(const CaseEntry& old, const CaseEntry& now) {
   return old.sources == now.sources &&
-         (old.digest == now.digest || (old.terms && now.terms && !old.terms->code.empty() &&
-                                       old.terms->code == now.terms->code));
+         (old.digest == now.digest ||
+          (old.strictness && now.strictness && !old.strictness->code.empty() &&
+           old.strictness->code == now.strictness->code));
 }
 
 class FaultComparison {
@@ -82,8 +83,8 @@ class FaultComparison {
   }
 
  private:
-  // How many more faults new witnesses explain: one each, unless it only repeats another input, or
-  // is itself right.
+  // How many more faults the new witnesses can explain: one each, unless a witness repeats another
+  // input or converts rightly.
   std::uint64_t allowance(const CountedKind& each) const {
     const Row& old = old_.row;
     const Row& now = now_.row;
@@ -124,7 +125,7 @@ class FaultComparison {
     // A first sweep may come upon a failure that the case has declared all along.
     const bool was_declared = newly_swept && old_.entry.known_failures == now_.entry.known_failures;
     // Another release may list more findings of one fault.
-    const bool lists_alike = old_.entry.terms.has_value() == now_.entry.terms.has_value();
+    const bool lists_alike = old_.entry.strictness.has_value() == now_.entry.strictness.has_value();
     for (size_t index = 0; index < words<FindingKind>.size(); ++index) {
       const auto kind = static_cast<FindingKind>(index);
       const size_t before = findings_of(old_.row, kind);
@@ -176,8 +177,8 @@ std::vector<std::string> lost_coverage(const RowInRun& old, const RowInRun& now)
   if (is_less || is_fewer) {
     found.push_back(fmt::format("{}; now {}", coverage_text(old.row), coverage_text(now.row)));
   }
-  // A kernel or a function may be renamed. Its kind is among the case's terms.
-  const bool takes_arrays = now.entry.terms && !now.entry.terms->arrays.empty();
+  // A kernel or a function may be renamed. A change of its kind shows in the case's strictness.
+  const bool takes_arrays = now.entry.strictness && !now.entry.strictness->arrays.empty();
   if (old.entry.digest != now.entry.digest && now.row.subject != old.row.subject && !takes_arrays) {
     found.push_back(fmt::format("it tested {}, and tests {}", old.row.subject, now.row.subject));
   }

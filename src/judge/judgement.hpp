@@ -1,4 +1,4 @@
-// What a judge has made of some calls.
+// The counts and findings from judging some calls.
 #pragma once
 
 #include <functional>
@@ -31,11 +31,11 @@ struct Judgement : Counts {
   u64 judged = 0;  // Lane results of which anything was demanded.
   u64 digest = 0;
   std::vector<Finding> findings;  // The first few of each kind.
-  std::vector<Fault> faults;      // All but those that no one call is to blame for.
+  std::vector<Fault> faults;      // Leaves out those that cannot be traced to one call.
   std::vector<WordChanges> changes;
-  std::string remark;  // On a check that had to be left out.
+  std::string remark;  // Says why a check was left out, if one was.
 
-  // Counts it. `kind` is a counted one.
+  // Counts one failing call. `kind` must be a counted kind.
   void add_fault(size_t call, FindingKind kind);
   // Gives the last fault a finding.
   void describe_fault(Finding finding);

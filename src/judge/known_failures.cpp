@@ -22,7 +22,8 @@ bool applies(const KnownFailure& known, const DeviceEntry& device, Load load) {
          allows(known.toolkit, device.toolkit);
 }
 
-// Fewer inputs than any for which it is pinned may well miss a failure.
+// Whether a run at this level has to find the failure. One with fewer inputs than any level that
+// has a pinned count may well miss it.
 bool must_show(const KnownFailure& known, InputLevel level) {
   return known.counts.empty() ||
          std::any_of(known.counts.begin(), known.counts.end(),
@@ -40,8 +41,8 @@ std::optional<u64> count_at(InputLevel lower, FindingKind kind, const Row& row) 
   return (lower == InputLevel::witnesses ? row.witnessed : row.directed).failures[kind];
 }
 
-// How the row departs from the known failure; empty if it does not.
-std::string departure(const KnownFailure& known, InputLevel level, const Row& row) {
+// How the row differs from the known failure; empty if it does not.
+std::string difference_from(const KnownFailure& known, InputLevel level, const Row& row) {
   const u64 count = count_of(known.kind, row);
   const auto text = [&](u64 found, std::string_view where, const auto& pinned) {
     return fmt::format("{} {} failures{}, where it has {}", found, word(known.kind), where, pinned);
@@ -108,7 +109,7 @@ void mark_known_failures(const Case& subject_case, const DeviceEntry& device, In
     if (row.status == Status::pass) {
       row.unexpected_pass = true;
       add_remark(row, known.reason);
-    } else if (const std::string how = departure(known, reached, row); !how.empty()) {
+    } else if (const std::string how = difference_from(known, reached, row); !how.empty()) {
       counts_hold = false;
       add_remark(row, fmt::format("not the known failure ({}): {}", known.reason, how));
     } else {

@@ -5,11 +5,12 @@
 
 namespace convcheck {
 
-// Those of the case's known failures that apply there.
+// The case's known failures that apply to this device and way of loading.
 std::vector<KnownFailure> known_failures_on(const Case& subject_case, const DeviceEntry& device,
                                             Load load);
 
-// If so, the directed inputs alone cannot tell it from another failure.
+// Whether its count is pinned for `exhaustive` and not for `quick`. The directed inputs alone then
+// cannot tell it from another failure.
 bool is_pinned_only_for_a_sweep(const KnownFailure& known);
 // Whether the subject is then given no more inputs.
 bool stops_its_row(const KnownFailure& known);

@@ -7,7 +7,7 @@
 
 namespace convcheck {
 
-// Run-time operands keep their first setting throughout.
+// One such input. Run-time operands keep their first values throughout.
 struct Probe {
   u64 code = 0;
   u64 inner = 0;  // The neighbour nearer to zero.

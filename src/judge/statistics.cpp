@@ -16,8 +16,9 @@ namespace {
 // A subject with only 8 random bits may be off by this much.
 constexpr double rate_resolution = 1.0 / 256;
 
-// Each family of tests gets a quarter of the false alarms, and shares it out among its members.
-// The result is the least surprise, as the negated logarithm of a chance, that fails a row.
+// A result's surprise is the negated logarithm of its chance under a sound subject. This is the
+// least surprise that fails a row. Each of the four families of tests gets a quarter of the false
+// alarm rate, and divides it among its `tests`.
 double surprise_limit(size_t tests) {
   constexpr double false_alarm_rate = 1e-9;
   return std::log(4 * 2 * static_cast<double>(tests) / false_alarm_rate);

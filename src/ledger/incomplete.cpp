@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// One that cannot be read needs no mark: every command refuses it.
+// A ledger that cannot be read needs no mark: every command refuses it.
 std::optional<Ledger> earlier_ledger(const fs::path& path) try {
   if (kind_of_file(path) != FileKind::ledger) return std::nullopt;
   return read_ledger(path);

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ledger/failure_counts.hpp"
-#include "ledger/terms.hpp"
+#include "ledger/strictness.hpp"
 #include "ledger/vocabulary.hpp"
 
 namespace convcheck {
@@ -38,15 +38,15 @@ struct CaseEntry {
   std::vector<DeviceKind> on;
   std::string digest;   // Of all that it means: demands, witnesses and subject.
   std::string demands;  // Of formats, modes, layout, NaN rule, domain, emits and forbids alone.
-  std::vector<std::string> witnesses;  // A short hash of each, sorted.
-  std::string known_failures;          // A digest of them; empty if it declares none.
-  std::optional<Terms> terms;          // None in a ledger from convcheck 0.1.0.
+  std::vector<std::string> witnesses;    // A short hash of each, sorted.
+  std::string known_failures;            // A digest of them; empty if it declares none.
+  std::optional<Strictness> strictness;  // None in a ledger from convcheck 0.1.0.
   // Of the user's files, by path from the case's file. A case with no row has none.
   std::map<std::string, std::string> sources;  // The hash of each that its subject read.
   std::vector<std::string> absent;             // Ids of the lists of those that it did not find.
   std::vector<std::string> unsteady;           // Those that changed during the run.
   std::vector<std::string> uncommitted;        // Those that differed from the commit.
-  bool scanned = false;      // It was not watched, so `sources` follows from its text.
+  bool scanned = false;      // It was not traced, so `sources` comes from scanning its text.
   std::string routine;       // A digest of its code, where convcheck supplies that.
   bool conflicting = false;  // Merged runs define it differently.
 };

@@ -40,7 +40,8 @@ std::uint64_t count_missing_rows(const Ledger& ledger) {
   return missing;
 }
 
-// A row counts as known, or as a row of this case at all, only where the case bears it out.
+// A row counts as a known failure only if its case declares one, and as a row of this case only if
+// its digest is the case's.
 void check_rows_against_cases(Ledger& ledger) {
   auto row = ledger.results.begin();
   for (CaseEntry& entry : ledger.cases) {
@@ -133,8 +134,8 @@ void absorb_case(CaseEntry& kept, const CaseEntry& other) {
   };
   kept.conflicting = kept.conflicting || other.conflicting || meaning(kept) != meaning(other);
   join_sources(kept, other);
-  if (!kept.terms) kept.terms = other.terms;
-  if (other.terms && kept.terms != other.terms) kept.conflicting = true;
+  if (!kept.strictness) kept.strictness = other.strictness;
+  if (other.strictness && kept.strictness != other.strictness) kept.conflicting = true;
 }
 
 void absorb_row(Row& kept, Row& other) {

@@ -44,22 +44,22 @@ void for_each_key(Of<DeviceEntry>, auto key) {
   key("load", &DeviceEntry::load, optional);
 }
 
-void for_each_key(Of<Terms>, auto key) {
-  key("rule", &Terms::rule, optional);
-  key("code", &Terms::code, optional);
-  key("checks", &Terms::checks, optional);
-  key("waives", &Terms::waives, optional);
-  key("min", &Terms::min, optional);
-  key("max", &Terms::max, optional);
-  key("approximate_ulps", &Terms::approximate_ulps, optional);
-  key("arch", &Terms::arch, optional);
-  key("min_toolkit", &Terms::min_toolkit, optional);
-  key("arrays", &Terms::arrays, optional);
-  key("src_align", &Terms::src_align, optional);
-  key("dst_align", &Terms::dst_align, optional);
-  key("multiple_of", &Terms::multiple_of, optional);
-  key("min_length", &Terms::min_length, optional);
-  key("large", &Terms::large, optional);
+void for_each_key(Of<Strictness>, auto key) {
+  key("rule", &Strictness::rule, optional);
+  key("code", &Strictness::code, optional);
+  key("checks", &Strictness::checks, optional);
+  key("waives", &Strictness::waives, optional);
+  key("min", &Strictness::min, optional);
+  key("max", &Strictness::max, optional);
+  key("approximate_ulps", &Strictness::approximate_ulps, optional);
+  key("arch", &Strictness::arch, optional);
+  key("min_toolkit", &Strictness::min_toolkit, optional);
+  key("arrays", &Strictness::arrays, optional);
+  key("src_align", &Strictness::src_align, optional);
+  key("dst_align", &Strictness::dst_align, optional);
+  key("multiple_of", &Strictness::multiple_of, optional);
+  key("min_length", &Strictness::min_length, optional);
+  key("large", &Strictness::large, optional);
 }
 
 void for_each_key(Of<CaseEntry>, auto key) {
@@ -75,7 +75,7 @@ void for_each_key(Of<CaseEntry>, auto key) {
   key("demands", &CaseEntry::demands, optional);
   key("witnesses", &CaseEntry::witnesses, optional);
   key("known_failures", &CaseEntry::known_failures, optional);
-  key("terms", &CaseEntry::terms, optional);
+  key("terms", &CaseEntry::strictness, optional);
   key("sources", &CaseEntry::sources, optional);
   key("absent", &CaseEntry::absent, optional);
   key("unsteady", &CaseEntry::unsteady, optional);

@@ -71,8 +71,8 @@ void join_sources(CaseEntry& kept, const CaseEntry& other) {
     kept.conflicting |= kept.sources.try_emplace(path, hash).first->second != hash;
   if (kept.routine.empty()) kept.routine = other.routine;
   kept.conflicting |= !other.routine.empty() && other.routine != kept.routine;
-  // An entry with no terms is from a release that only scanned.
-  kept.scanned |= other.scanned || kept.terms.has_value() != other.terms.has_value();
+  // An entry with no strictness is from a release that only scanned.
+  kept.scanned |= other.scanned || kept.strictness.has_value() != other.strictness.has_value();
   join_names(kept.absent, other.absent);
   join_names(kept.unsteady, other.unsteady);
   join_names(kept.uncommitted, other.uncommitted);

@@ -10,14 +10,15 @@
 
 namespace convcheck {
 
-// Where rows repeat, the later of these wins.
+// Where a case ran twice on one device, the verdict that comes later in this list wins.
 enum class RowVerdict { unverified, pass, known_failure, unexpected_pass, failure };
 
 template <>
 inline constexpr auto words<RowVerdict> = std::to_array<std::string_view>(
     {"UNVERIFIED", "pass", "known failure", "unexpected pass", "fail"});
 
-// Goes by the evidence too: a pass with findings is a failure, and a pass of no inputs is no pass.
+// Does not trust `status` alone: a pass with findings is a failure, and a pass of no inputs is
+// unverified.
 RowVerdict verdict_of(const Row& row);
 
 // It ran, whatever came of it.

@@ -20,7 +20,7 @@ namespace {
 std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
 
 // A compiler's first line may only say which file included which.
-std::string_view telling_line(std::string_view text) {
+std::string_view first_error_line(std::string_view text) {
   const size_t error = text.find("error");
   return first_line(error == std::string_view::npos ? text
                                                     : text.substr(text.rfind('\n', error) + 1));
@@ -78,7 +78,7 @@ std::string failure_summary(const Row& row) {
   if (!faults.empty()) return fmt::format("{}", fmt::join(faults, "; "));
   if (row.findings.empty()) return "failed";
   const Finding& first = row.findings.front();
-  return fmt::format("{}: {}", word(first.kind), shortened(telling_line(first.message), 200));
+  return fmt::format("{}: {}", word(first.kind), shortened(first_error_line(first.message), 200));
 }
 
 }  // namespace
@@ -246,7 +246,7 @@ std::string row_name(const Row& row, const DeviceEntry& device) {
   return row.case_id + " on " + device_label(device);
 }
 
-std::string row_account(const CaseEntry& entry, const Row& row) {
+std::string row_explanation(const CaseEntry& entry, const Row& row) {
   return fmt::format("{}\n{} at {}:{}\n{}", row_summary(row), conversion_text(entry), entry.file,
                      entry.line, row_details(entry, row));
 }

@@ -49,7 +49,7 @@ std::string row_summary(const Row& row);
 std::string row_name(const Row& row, const DeviceEntry& device);
 
 // The summary, the case's place, and the details.
-std::string row_account(const CaseEntry& entry, const Row& row);
+std::string row_explanation(const CaseEntry& entry, const Row& row);
 
 // The first few of each kind.
 std::vector<const Finding*> shown_findings(const Row& row);

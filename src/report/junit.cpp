@@ -47,7 +47,7 @@ void add_row(pugi::xml_node suite, const CaseEntry& entry, const Row& row) {
   if (is_sampled_pass(row)) test.append_child("system-out").text() = coverage_text(row).c_str();
   if (verdict == RowVerdict::pass) return;
   const std::string text =
-      verdict == RowVerdict::unverified ? row_summary(row) : row_account(entry, row);
+      verdict == RowVerdict::unverified ? row_summary(row) : row_explanation(entry, row);
   if (is_red(row)) {
     add_remark(test, "failure", word(verdict), text);
   } else {

@@ -49,7 +49,7 @@ std::string listing_markdown(const Listing& listing, size_t room) {
 Listing row_listing(const Ledger& ledger, RowVerdict verdict, std::string title) {
   Listing listing{std::move(title)};
   for (const auto& [row, entry, device] : rows_with(ledger, {verdict})) {
-    listing.items.push_back({row_name(*row, *device), row_account(*entry, *row), entry});
+    listing.items.push_back({row_name(*row, *device), row_explanation(*entry, *row), entry});
   }
   return listing;
 }

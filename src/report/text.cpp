@@ -20,7 +20,7 @@ std::string red_rows_text(const Ledger& ledger, bool colour) {
     const bool failed = verdict_of(*row) == RowVerdict::failure;
     text += tinted(failed ? "FAIL" : "UNEXPECTED PASS", Tint::red, colour);
     text += log_lines(one_line(row_name(*row, *device)), " ");
-    text += log_lines(row_account(*entry, *row), "  ");
+    text += log_lines(row_explanation(*entry, *row), "  ");
     text += '\n';
   }
   return text;

@@ -19,10 +19,10 @@
 #include "run/scheduler.hpp"
 #include "run/self_test.hpp"
 #include "run/worker.hpp"
+#include "strictness/record.hpp"
 #include "support/error.hpp"
 #include "support/file_kind.hpp"
 #include "support/files.hpp"
-#include "terms/record.hpp"
 
 namespace convcheck {
 namespace {

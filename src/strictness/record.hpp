@@ -7,7 +7,7 @@
 
 namespace convcheck {
 
-// The cases as a ledger records them, each with its terms.
+// The cases as a ledger records them, each with its strictness.
 std::vector<CaseEntry> record_cases(const std::vector<Case>& cases);
 
 }  // namespace convcheck

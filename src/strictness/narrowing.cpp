@@ -1,4 +1,4 @@
-#include "terms/narrowing.hpp"
+#include "strictness/narrowing.hpp"
 
 #include <fmt/format.h>
 
@@ -45,7 +45,7 @@ bool allows_gpu(const std::vector<std::string>& needs, int capability) {
          });
 }
 
-bool runs_on_fewer_gpus(const Terms& old, const Terms& now) {
+bool runs_on_fewer_gpus(const Strictness& old, const Strictness& now) {
   constexpr int oldest = 50;
   constexpr int newest = 999;
   for (int capability = oldest; capability <= newest && old.arch != now.arch; ++capability) {
@@ -54,25 +54,26 @@ bool runs_on_fewer_gpus(const Terms& old, const Terms& now) {
   return false;
 }
 
-void compare_arrays(const Terms& old, const Terms& now, Phrases& found) {
+void compare_arrays(const Strictness& old, const Strictness& now, Phrases& found) {
   if (old.arrays != now.arrays) {
     const auto name = [](const std::string& kind) { return kind.empty() ? "no array" : kind; };
     return found.push_back(fmt::format("it had a {} subject, and has a {} subject",
                                        name(old.arrays), name(now.arrays)));
   }
-  const auto add = [&](bool is_narrower, std::string_view name, std::uint64_t Terms::*member) {
+  const auto add = [&](bool is_narrower, std::string_view name, std::uint64_t Strictness::*member) {
     if (is_narrower)
       found.push_back(fmt::format("{} was {}, and is {}", name, old.*member, now.*member));
   };
-  add(now.src_align > old.src_align, "src's align", &Terms::src_align);
-  add(now.dst_align > old.dst_align, "dst's align", &Terms::dst_align);
+  add(now.src_align > old.src_align, "src's align", &Strictness::src_align);
+  add(now.dst_align > old.dst_align, "dst's align", &Strictness::dst_align);
   add(now.multiple_of == 0 || old.multiple_of % now.multiple_of != 0, "multiple_of",
-      &Terms::multiple_of);
-  add(now.min_length > old.min_length, "min_length", &Terms::min_length);
-  add(now.large < old.large, "large", &Terms::large);
+      &Strictness::multiple_of);
+  add(now.min_length > old.min_length, "min_length", &Strictness::min_length);
+  add(now.large < old.large, "large", &Strictness::large);
 }
 
-void compare_terms(const std::string& from, const Terms& old, const Terms& now, Phrases& found) {
+void compare_strictness(const std::string& from, const Strictness& old, const Strictness& now,
+                        Phrases& found) {
   constexpr size_t most_named = 4;
   if (const auto lost = only_in(old.checks, now.checks); !lost.empty()) {
     found.push_back("it no longer checks " + first_few(lost, most_named));
@@ -99,20 +100,22 @@ void compare_terms(const std::string& from, const Terms& old, const Terms& now, 
   compare_arrays(old, now, found);
 }
 
-// Whether an edit outside the demands could have narrowed a case that now has these terms.
-bool can_be_narrowed(const Terms& terms) {
-  const auto is_constant = [](const std::string& term) { return term.starts_with(constant_term); };
-  return !terms.arrays.empty() || !terms.arch.empty() || !terms.min_toolkit.empty() ||
-         std::ranges::any_of(terms.waives, is_constant);
+// Whether an edit that left `demands` alone could have narrowed a case that is now this strict.
+bool can_be_narrowed(const Strictness& strictness) {
+  const auto is_constant = [](const std::string& phrase) {
+    return phrase.starts_with(constant_prefix);
+  };
+  return !strictness.arrays.empty() || !strictness.arch.empty() ||
+         !strictness.min_toolkit.empty() || std::ranges::any_of(strictness.waives, is_constant);
 }
 
-// A ledger from convcheck 0.1.0 has no terms.
+// A ledger from convcheck 0.1.0 records no strictness, so only its digests can be compared.
 void compare_digests(const CaseEntry& old, const CaseEntry& now, Phrases& found) {
   constexpr std::string_view doubt = ", and a ledger is too old to tell whether it is narrower";
   if (old.demands != now.demands) {
     found.push_back(rule_change(
         old, now, fmt::format("its layout, NaN rule, domain, emits or forbids changed{}", doubt)));
-  } else if (old.digest != now.digest && (!now.terms || can_be_narrowed(*now.terms))) {
+  } else if (old.digest != now.digest && (!now.strictness || can_be_narrowed(*now.strictness))) {
     found.push_back(fmt::format("it was edited{}", doubt));
   }
 }
@@ -128,11 +131,11 @@ std::vector<std::string_view> only_in(const std::vector<std::string>& these,
 
 std::vector<std::string> narrowings(const CaseEntry& old, const CaseEntry& now) {
   Phrases found;
-  if (old.terms && now.terms) {
-    const std::string& old_rule = old.terms->rule.empty() ? old.demands : old.terms->rule;
-    const std::string& new_rule = now.terms->rule.empty() ? now.demands : now.terms->rule;
+  if (old.strictness && now.strictness) {
+    const std::string& old_rule = old.strictness->rule.empty() ? old.demands : old.strictness->rule;
+    const std::string& new_rule = now.strictness->rule.empty() ? now.demands : now.strictness->rule;
     if (old_rule != new_rule) found.push_back(rule_change(old, now, "its modes or layout changed"));
-    compare_terms(now.from, *old.terms, *now.terms, found);
+    compare_strictness(now.from, *old.strictness, *now.strictness, found);
   } else {
     compare_digests(old, now, found);
   }

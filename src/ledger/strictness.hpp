@@ -1,5 +1,5 @@
-// The parts of a case that have degrees. A digest only says that a case changed; these say whether
-// it became stricter or weaker.
+// The parts of a case that can be stricter or weaker. A digest only says that a case changed; these
+// say in which direction. A ledger file holds them under the key "terms".
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 
 namespace convcheck {
 
-struct Terms {
+struct Strictness {
   std::string rule;  // A digest of formats, modes and layout alone; empty if it equals `demands`.
   std::string code;  // A digest of the subject, where the case has known failures.
   std::vector<std::string> checks;  // What it asks for: "nan 0x7fff", "rows". Fewer is weaker.
@@ -27,10 +27,10 @@ struct Terms {
   std::uint64_t min_length = 0;
   std::uint64_t large = 0;
 
-  bool operator==(const Terms&) const = default;
+  bool operator==(const Strictness&) const = default;
 };
 
-// How a check or a waiver of one constant starts.
-inline constexpr std::string_view constant_term = "constant ";
+// Starts the phrase for one constant in `checks` or `waives`.
+inline constexpr std::string_view constant_prefix = "constant ";
 
 }  // namespace convcheck
