@@ -99,7 +99,7 @@ class HypothesisSearch {
 
   // Makes those changes, and adds a diagnosis for each.
   void explain(Hypothesis& hypothesis, std::vector<Diagnosis>& found) const {
-    if (holds(hypothesis)) return;
+    if (count_unexplained(hypothesis, 1) == 0) return;
     const std::vector<RuleChange> all = possible_changes(hypothesis.rule);
     // A case given to `identify` may have stated none of its modes.
     const size_t most_changes = identifies_ ? 3 : 2;
@@ -111,7 +111,9 @@ class HypothesisSearch {
       found.back().case_patch = case_patch_for(hypothesis.rule);
       return;
     }
+    if (identifies_) approach(all, hypothesis);
     found.push_back(describe_unexplained(hypothesis));
+    found.back().case_patch = case_patch_for(hypothesis.rule);
   }
 
  private:
@@ -122,7 +124,7 @@ class HypothesisSearch {
     if (count == 0) {
       Hypothesis changed = hypothesis;
       for (const RuleChange* one : chosen) one->apply(changed);
-      if (!holds(changed)) return false;
+      if (count_unexplained(changed, 1) != 0) return false;
       hypothesis = changed;
       return true;
     }
@@ -131,6 +133,33 @@ class HypothesisSearch {
       if (choose(changes.first(last), count - 1, hypothesis, chosen)) return true;
     }
     return false;
+  }
+
+  // Where no rule fits: makes the best change for as long as that halves the unexplained blocks.
+  void approach(std::span<const RuleChange> changes, Hypothesis& hypothesis) const {
+    for (size_t left = count_unexplained(hypothesis);;) {
+      std::optional<Hypothesis> best;
+      size_t least = left / 2 + 1;
+      for (const RuleChange& change : changes) {
+        Hypothesis changed = hypothesis;
+        change.apply(changed);
+        const size_t count = count_unexplained(changed, least);
+        // A change that explains all the rest is left for the next run to find and report.
+        if (count == 0 || count >= least) continue;
+        least = count;
+        best = changed;
+      }
+      if (!best) return;
+      hypothesis = *best;
+      left = least;
+    }
+  }
+
+  size_t count_unexplained(const Hypothesis& hypothesis, size_t most = SIZE_MAX) const {
+    size_t count = 0;
+    for (size_t i = 0; i < blocks_.size() && count < most; ++i)
+      count += explains(hypothesis, blocks_[i]->operands, blocks_[i]->dst) ? 0 : 1;
+    return count;
   }
 
   Diagnosis statement(const RuleChange& change) const {
@@ -142,12 +171,6 @@ class HypothesisSearch {
             .matched = blocks_.size(),
             .declare = change.declare,
             .cause = change.text};
-  }
-
-  bool holds(const Hypothesis& hypothesis) const {
-    return std::ranges::all_of(blocks_, [&](const BlockResult* block) {
-      return explains(hypothesis, block->operands, block->dst);
-    });
   }
 
   static u32 scale_given(const BlockRule& rule, const BlockResult* block) {

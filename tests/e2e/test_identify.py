@@ -4,7 +4,7 @@ import json
 
 from conftest import ROOT
 from running import Run, case
-from test_blocks import TO_FP4, block
+from test_blocks import block
 from test_diagnosis import QUICK, ROUNDS, TRUNCATES
 
 
@@ -117,15 +117,22 @@ def test_block_subjects_get_their_format_scale_rule_and_modes(convcheck):
         "nv": {"scale_rule": "reciprocal"},
         "back": {"from": "mxfp4", "saturation": "finite"},
     }
-    assert {name: {key: found[name].get(key) for key in expected[name]} for name in found} == expected
+    assert {
+        name: {key: found[name].get(key) for key in expected[name]} for name in found
+    } == expected
     three = report.split("three on ")[1].split("confirmed")[0]
-    for line in ("f32 -> mxfp8_e5m2", "32 e5m2 elements", "scale rule    ceil\n", "subnormal inputs"):
+    for line in (
+        "f32 -> mxfp8_e5m2",
+        "32 e5m2 elements",
+        "scale rule    ceil\n",
+        "subnormal inputs",
+    ):
         assert line in three
 
 
 def test_a_block_fault_that_no_case_can_state_is_not_identified(convcheck):
     rounds_amax = "block_scale = to_mx<f32, e4m3, Mx::ceil, Fault::amax_in_bf16>(src, dst);"
-    rare = TO_FP4 + "if (block_scale == 77) dst[2] ^= 1;"
+    rare = "block_scale = to_mx<f32, e2m1, Mx::ceil>(src, dst); if (block_scale == 77) dst[2] ^= 1;"
     cases = [block("amax", "f32>mxfp8_e4m3", rounds_amax), block("rare", "f32>mxfp4", rare)]
     result = identify(convcheck, cases, *QUICK)
     assert result.returncode == 1, result.stdout + result.stderr
@@ -133,4 +140,5 @@ def test_a_block_fault_that_no_case_can_state_is_not_identified(convcheck):
     amax, rare = result.stdout.split("rare on ")
     assert "scale rule    ceil\n" in amax
     assert "amax is rounded to bf16" in amax
+    assert "scale rule    ceil\n" in rare
     assert "all under the scale 0x4d" in rare
