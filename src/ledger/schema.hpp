@@ -25,6 +25,11 @@ template <class Number>
 struct Signed {  // Any other number is refused if it is negative.
   Number& value;
 };
+template <class Number>
+Hex(Number&) -> Hex<Number>;
+template <class Number>
+Signed(Number&) -> Signed<Number>;
+
 struct Version {
   static constexpr std::uint64_t value = 1;
 };
