@@ -19,7 +19,7 @@ struct SpanArrays {
 // the very copy of the oracle that the check calls.
 enum class SweepTask {
   check,
-  emit,  // Converts again and leaves each call's `dst`, for a failing row's examiner.
+  emit,  // Converts again and leaves each call's `dst`, for count_errors to read.
   audit,
 };
 

@@ -33,8 +33,8 @@ struct DiagnosisRequest {
   InputLevel level = InputLevel::quick;  // That of the inputs that the row ran.
   bool identifies = false;               // A passing row is described too.
   Sweep* sweep = nullptr;                // If the subject's results on it are to be examined.
-  // The module of kernels/examiner.cu on the subject's device. It is built on first use.
-  std::function<Module&()> examiner;
+  // The module of kernels/error_counter.cu on the subject's device. It is built on first use.
+  std::function<Module&()> error_counter;
 };
 
 class Spec {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "diagnose/diagnose.hpp"
-#include "elementwise/examiner.hpp"
 #include "elementwise/sweep.hpp"
+#include "elementwise/sweep_errors.hpp"
 #include "harness/spans.hpp"
 #include "inputs/classes.hpp"
 #include "inputs/constants.hpp"
@@ -126,7 +126,7 @@ class ElementwiseSpec : public Spec {
          [&](const Calls& calls) { return subject.check(calls); },
          [&](size_t count) { return subject.constant_results(count); },
          [&](const Calls& calls) { return subject.tail_results(calls); },
-         [&](const Rule* rule) { return examine_sweep(contract(), rule, subject, request); }},
+         [&](const Rule* rule) { return count_sweep_errors(contract(), rule, subject, request); }},
         row);
   }
 };

@@ -161,7 +161,7 @@ Module& examiner_for(const Job& job, const Setting& setting, const DeviceEntry& 
     Workshop workshop(setting.toolchain, setting.users_files, setting.scratch);
     const std::filesystem::path path = workshop.folder() / "examiner";
     replace_file(path,
-                 workshop.compile(std::string(resource("kernels/examiner.cu")),
+                 workshop.compile(std::string(resource("kernels/error_counter.cu")),
                                   {.include_dirs = {embedded_root}}, target),
                  Durability::best_effort);
     return load_module(job, path, setting, device).release();

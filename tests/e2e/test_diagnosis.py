@@ -292,8 +292,8 @@ def test_reports_show_the_diagnosis_and_draw_the_exponents(convcheck):
         assert f'title="2^{bit - 24} to 2^{bit - 23}: {2 << bit:,}"' in pages["html"]
 
 
-def test_the_examiner_compiles_for_a_gpu(convcheck, toolkit):
-    subject = {"compiler": "nvrtc", "preamble": (ROOT / "kernels" / "examiner.cu").read_text()}
+def test_the_error_counter_compiles_for_a_gpu(convcheck, toolkit):
+    subject = {"compiler": "nvrtc", "preamble": (ROOT / "kernels" / "error_counter.cu").read_text()}
     run = Run(convcheck, [case("host", "u8>u8", "dst[0] = src[0];", subject)], "--device", "cuda")
     assert run.outcomes()["host"] in ("pass", "no_device"), run.text
 

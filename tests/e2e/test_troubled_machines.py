@@ -186,7 +186,7 @@ def test_compute_sanitizer_sees_into_the_workers(convcheck, gpu):
 
 
 def test_the_harness_is_clean_under_compute_sanitizer(convcheck, gpu):
-    # A passing sweep, and a failing one with its examiner. The domain keeps them short.
+    # A passing sweep, and a failing one with its error counter. The domain keeps them short.
     few = {"min": 1, "max": 1.01}
     body = "dst[0] = src[0] ^ (src[0] % 9 == 0);"
     cases = [

@@ -1,17 +1,17 @@
-#include "elementwise/examiner.hpp"
+#include "elementwise/sweep_errors.hpp"
 
 #include <cstring>
 
-#include "harness/examine.hpp"
+#include "harness/count_errors.hpp"
 
 namespace convcheck {
 namespace {
 
-// Converts the sweep's inputs again, a chunk at a time, and has the examiner count on the device.
+// Converts the sweep's inputs again, a chunk at a time, and counts the errors on the device.
 class SweepErrorCount {
  public:
-  SweepErrorCount(const Contract& contract, const Rule* rule, Module& examiner)
-      : examiner_(examiner),
+  SweepErrorCount(const Contract& contract, const Rule* rule, Module& error_counter)
+      : error_counter_(error_counter),
         task_{.declared = predictions_of(declared_variant(contract)),
               .bounds = class_bounds_of(contract),
               .has_rule = rule != nullptr} {
@@ -26,7 +26,7 @@ class SweepErrorCount {
     // A bound on the memory that an inlined subject's results take.
     constexpr u64 most_words = 60 << 20;
     const Contract& contract = task_.declared.variant.contract;
-    const DeviceTraits traits = examiner_.traits();
+    const DeviceTraits traits = error_counter_.traits();
     const u64 step = std::min({u64{traits.examined_spans} * span_length,
                                std::bit_floor(most_words / static_cast<u64>(contract.dst_words)),
                                subject.sweep_step(sweep), sweep.parts().front().size()});
@@ -48,12 +48,13 @@ class SweepErrorCount {
       task_.call_bits = static_cast<u32>(results.call_bits);
       std::memcpy(in.data(), &task_, sizeof task_);
       std::vector<u32> out(histogram_slots * sizeof(ErrorHistogram) / sizeof(u32));
-      examiner_.launch({.entry = "convcheck_examine",
-                        .count = task_.spans * task_.parts_of_a_span,
-                        .in = in,
-                        .out = out,
-                        .is_sweep = true,
-                        .arrays = {static_cast<u32>(range.first / span_length), results.words}});
+      error_counter_.launch(
+          {.entry = "convcheck_count_errors",
+           .count = task_.spans * task_.parts_of_a_span,
+           .in = in,
+           .out = out,
+           .is_sweep = true,
+           .arrays = {static_cast<u32>(range.first / span_length), results.words}});
       std::memcpy(static_cast<void*>(slots.data()), out.data(), out.size() * sizeof(u32));
       for (const ErrorHistogram& slot : slots) merge_into(sum, slot);
     }
@@ -65,27 +66,27 @@ class SweepErrorCount {
     const std::vector<Expected<u64>> answers = all_predictions(variant);
     if (answers.empty()) return {variant};
     const auto bytes = std::as_bytes(std::span(answers));
-    DeviceBuffer& table = *tables_.emplace_back(examiner_.allocate(bytes.size()));
+    DeviceBuffer& table = *tables_.emplace_back(error_counter_.allocate(bytes.size()));
     table.upload(0, bytes);
     return {variant, table.address<const Expected<u64>>()};
   }
 
-  Module& examiner_;
+  Module& error_counter_;
   std::vector<std::unique_ptr<DeviceBuffer>> tables_;
-  Examination task_;
+  ErrorCountTask task_;
 };
 
 }  // namespace
 
-std::optional<ErrorHistogram> examine_sweep(const Contract& contract, const Rule* rule,
-                                            Executor& subject,
-                                            const DiagnosisRequest& request) try {
+std::optional<ErrorHistogram> count_sweep_errors(const Contract& contract, const Rule* rule,
+                                                 Executor& subject,
+                                                 const DiagnosisRequest& request) try {
   const bool has_answers = sweep_kind(contract) == SweepKind::whole_register;
   if (request.sweep == nullptr || !takes_source_alone(contract) ||
       (adjusts(contract.adjustment) && !has_answers)) {
     return std::nullopt;
   }
-  return SweepErrorCount(contract, rule, request.examiner()).take(subject, *request.sweep);
+  return SweepErrorCount(contract, rule, request.error_counter()).take(subject, *request.sweep);
 } catch (const DeviceError&) {
   return std::nullopt;  // Short of memory, say. The text then claims the directed inputs alone.
 }

@@ -15,9 +15,9 @@ struct Predictions {
   const Expected<u64>* answers = nullptr;  // For each code, where the source is narrow.
 };
 
-// The input of `examine`. A variant with no table of `answers` must have no random bits, scale or
-// offset.
-struct Examination {
+// The input of `count_errors`. A variant with no table of `answers` must have no random bits, scale
+// or offset.
+struct ErrorCountTask {
   Predictions declared;
   ClassBounds bounds;
   bool has_rule = false;
@@ -167,9 +167,9 @@ CONVCHECK_TARGET void for_each_class(const ClassBounds& bounds, const LaneWalk& 
 }
 
 // Returns its cost, as ErrorHistogram::work counts it.
-CONVCHECK_TARGET u32 examine_lane(const Launch& launch, u32 span_in_range, u32 part, int lane,
-                                  HistogramWriter& writer) {
-  const Examination& task = *reinterpret_cast<const Examination*>(launch.in);
+CONVCHECK_TARGET u32 count_lane(const Launch& launch, u32 span_in_range, u32 part, int lane,
+                                HistogramWriter& writer) {
+  const ErrorCountTask& task = *reinterpret_cast<const ErrorCountTask*>(launch.in);
   const Contract& contract = task.declared.variant.contract;
   const ClassBounds bounds = task.bounds;
   const LaneRule rule = task.lanes[lane];
@@ -186,7 +186,7 @@ CONVCHECK_TARGET u32 examine_lane(const Launch& launch, u32 span_in_range, u32 p
                             has_rule && (!bounded || rule.source == lane));
 
   // The result at this step stands for `count` of them.
-  const auto examine_step = [&](u32 step, u32 count) {
+  const auto count_step = [&](u32 step, u32 count) {
     const u64 in = own.at(step);
     if (bounded && !was_run(contract, code_at(own.run, step), in)) return;
     const u64 start = call_place(module_is_for_gpu, spans, span_in_range, step) * call_bits;
@@ -221,8 +221,8 @@ CONVCHECK_TARGET u32 examine_lane(const Launch& launch, u32 span_in_range, u32 p
         has_one_result(launch.arrays.results + u64{span_in_range} * span_length / 32 * call_bits,
                        call_bits, dst_at, width(bounds.to));
     if (is_uniform) {
-      examine_step(0, 1);
-      for_each_class(bounds, own, examine_step);
+      count_step(0, 1);
+      for_each_class(bounds, own, count_step);
       work /= 64;
     } else if (bounded && sweep_kind(contract) != SweepKind::whole_register &&
                is_outside_domain(contract, own.run)) {
@@ -231,21 +231,21 @@ CONVCHECK_TARGET u32 examine_lane(const Launch& launch, u32 span_in_range, u32 p
   }
   CONVCHECK_ROLLED
   for (u32 step = part * steps; step < (part + 1) * steps && !is_uniform; ++step)
-    examine_step(step, 1);
+    count_step(step, 1);
   writer.end_lane(lane);
   return work;
 }
 
 // `launch.count` counts parts of spans, and `launch.out` holds a ErrorHistogram for each slot.
-CONVCHECK_TARGET void examine(const Launch& launch, u32 thread, u32 threads) {
-  const Examination& task = *reinterpret_cast<const Examination*>(launch.in);
+CONVCHECK_TARGET void count_errors(const Launch& launch, u32 thread, u32 threads) {
+  const ErrorCountTask& task = *reinterpret_cast<const ErrorCountTask*>(launch.in);
   ErrorHistogram& histogram =
       reinterpret_cast<ErrorHistogram*>(launch.out)[thread % histogram_slots];
   HistogramWriter writer(histogram);
   [[maybe_unused]] u64 work = 0;
   for (u32 item = thread; item < launch.count; item += threads) {
     for (int lane = 0; lane < task.declared.variant.contract.lane_count; ++lane) {
-      work += examine_lane(launch, item % task.spans, item / task.spans, lane, writer);
+      work += count_lane(launch, item % task.spans, item / task.spans, lane, writer);
     }
   }
   if constexpr (on_host) add_to(histogram.work, work);
