@@ -33,7 +33,7 @@ target_compile_definitions(support PUBLIC CONVCHECK_VERSION="${PROJECT_VERSION}"
 # Stages: text
 add_stage(text support)
 add_stage(ptx support)
-add_stage(convert cases text)
+add_stage(convert cvt)
 
 # Stages: ledgers
 add_stage(ledger support)
@@ -46,21 +46,32 @@ add_stage(diff report)
 
 # Stages: cases
 find_library(PCRE2_LIBRARY libpcre2-8.a REQUIRED)
-add_stage(cases text ${PCRE2_LIBRARY})
-add_stage(sources cases)
+add_stage(cases text)
+add_stage(cvt cases)
+add_stage(patterns cases ptx ${PCRE2_LIBRARY})
+add_stage(keys cvt patterns)
+add_stage(case_files keys)
+add_stage(stock case_files)
+add_stage(sources stock)
 
 # Stages: running
 add_stage(inputs cases)
 add_stage(judge inputs text)
 add_stage(build inputs ptx sources ${CMAKE_DL_LIBS})
 add_stage(device build)
+add_stage(cpu device)
+add_stage(cuda device)
 add_stage(check device judge)
 add_stage(arrays check)
 add_stage(diagnose judge)
 add_stage(elementwise check diagnose)
 add_stage(blocks check)
 add_stage(strictness judge report)
-add_stage(run arrays blocks elementwise ledger strictness)
+add_stage(kernel arrays)
+add_stage(python arrays)
+add_stage(plan blocks elementwise cpu cuda kernel python ledger)
+add_stage(workers plan)
+add_stage(run workers strictness)
 add_stage(identify run report)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

@@ -156,10 +156,11 @@ class Row:
         return {"outcome": "done", "versions": versions}
 
     def call(self, request: SimpleNamespace) -> Reply:
+        operands = [float(one) if isinstance(one, str) else one for one in request.operands]
         with contextlib.ExitStack() as stack:
             inputs = [stack.enter_context(self.input_array(*n)) for n in enumerate(request.inputs)]
             with self.running_the_subject(has_elements=all(request.result.shape)):
-                result = self.function(*inputs, *request.operands)
+                result = self.function(*inputs, *operands)
             is_pair = isinstance(result, (tuple, list)) and len(result) == 2
             if is_pair:
                 result, self.source_after = result

@@ -11,9 +11,9 @@ namespace {
 
 // NumPy uses one core, so each core converts a part of a sweep's array.
 u64 sweep_parts(const Case& subject_case, int cores) {
-  const ArraySubject& array = subject_case.subject.array;
-  const bool splits = subject_case.subject.kind == SubjectKind::python && !subject_case.block &&
-                      array.framework == Framework::numpy && !array.rules.has_rows;
+  const auto* function = as<PythonSubject>(subject_case.subject);
+  const bool splits = function != nullptr && function->framework == Framework::numpy &&
+                      !function->rules.has_rows && block_rule(subject_case) == nullptr;
   return splits ? std::bit_floor(static_cast<u64>(cores)) : 1;
 }
 
@@ -130,7 +130,7 @@ class ArrayExecutor : public Executor {
     Arrays arrays = filled_arrays(sweep, range);
     ArrayOutcome unjudged;
     harness_.run(arrays, poison_number(sweep, range), unjudged);
-    return {arrays.dst.address(), case_.subject.array.rules.dst_bits};
+    return {arrays.dst.address(), array_rules(case_.subject).dst_bits};
   }
 
  private:
@@ -201,9 +201,9 @@ class ArrayExecutor : public Executor {
     SweepArrays all{arrays.src.address(), arrays.dst.address(),
                     arrays.rbits ? arrays.rbits->address() : nullptr,
                     arrays.src_after.value_or(arrays.src).address()};
-    if (case_.block) {
+    if (block_rule(case_) != nullptr) {
       all.block_scales = reinterpret_cast<unsigned char*>(arrays.block_scales.value().address());
-      all.row_blocks = ScaleMap(*case_.block, arrays.shape).row_blocks();
+      all.row_blocks = ScaleMap(*block_rule(case_), arrays.shape).row_blocks();
     }
     return all;
   }

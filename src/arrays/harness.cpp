@@ -89,7 +89,7 @@ u64 ArrayHarness::calls_in(const Shape& shape) const {
 
 size_t ArrayHarness::bytes_in(const Shape& shape) const {
   return bytes_of(shape.length(), rules_.src_bits + rules_.dst_bits + 32 * contract_.random_words +
-                                      (block_ ? 8 : 0));
+                                      (block_ != nullptr ? 8 : 0));
 }
 
 Arrays ArrayHarness::place(const Shape& shape, Operands operands) const {
@@ -104,7 +104,7 @@ Arrays ArrayHarness::place(const Shape& shape, Operands operands) const {
         device_, rbits_slot,
         Extent{.row_bytes = calls_in(shape) * contract_.random_words * sizeof(u32)});
   }
-  if (block_) {
+  if (block_ != nullptr) {
     arrays.block_scales.emplace(device_, block_scales_slot,
                                 Extent{.row_bytes = ScaleMap(*block_, shape).bytes()});
     if (!block_->quantises) arrays.block_scales->poison(0, true);  // For the padding.
@@ -122,7 +122,7 @@ void ArrayHarness::write_calls(const Arrays& arrays, u64 at, const Calls& calls)
   };
   write(arrays.src, rules_.src_bits, 0);
   if (arrays.rbits) write(*arrays.rbits, 32 * contract_.random_words, contract_.src_words);
-  if (!block_ || block_->quantises) return;
+  if (block_ == nullptr || block_->quantises) return;
   std::vector<std::byte> scales(calls.size());
   for (size_t call = 0; call < calls.size(); ++call)
     scales[call] = static_cast<std::byte>(calls.operands(call)[blocks::element_words(*block_)]);
@@ -131,7 +131,7 @@ void ArrayHarness::write_calls(const Arrays& arrays, u64 at, const Calls& calls)
 
 void ArrayHarness::run(Arrays& arrays, int run, ArrayOutcome& outcome) const {
   const std::uint8_t flip = run % 2 == 0 ? 0 : 0xff;
-  const bool gives_scales = block_ && block_->quantises;
+  const bool gives_scales = block_ != nullptr && block_->quantises;
   arrays.src.poison(src_poison ^ flip, false);
   arrays.dst.poison(dst_poison ^ flip, runner_.is_given_dst());
   if (arrays.rbits) arrays.rbits->poison(src_poison ^ flip, false);
@@ -196,7 +196,7 @@ void ArrayHarness::read_records(const Arrays& arrays, u64 at, const Calls& calls
   }
   if (arrays.rbits)
     read(*arrays.rbits, 32 * contract_.random_words, after + contract_.src_words, always);
-  if (block_) {
+  if (block_ != nullptr) {
     // As a result, or as the source afterwards.
     const int word = blocks::element_words(*block_) + (block_->quantises ? 0 : after);
     const std::vector<std::byte> scales =
@@ -231,7 +231,7 @@ void ArrayHarness::judge(const Shape& shape, u64 at, const Calls& calls, size_t 
     const u64 element =
         (at + call) * contract_.lane_count + (finding.lanes.empty() ? 0 : finding.lanes.front());
     return fmt::format("{}, element {}{}", where, element,
-                       block_ ? fmt::format(", in block {}", at + call) : "");
+                       block_ != nullptr ? fmt::format(", in block {}", at + call) : "");
   });
   if (outcome.stray_runs != 0) {
     judgement.failures[FindingKind::overrun] +=

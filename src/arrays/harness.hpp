@@ -22,8 +22,8 @@ class ArrayHarness {
   ArrayHarness(const Spec& spec, Module& device, ArrayRunner& runner)
       : spec_(spec),
         contract_(spec.contract()),
-        rules_(spec.subject_case().subject.array.rules),
-        block_(spec.subject_case().block),
+        rules_(array_rules(spec.subject_case().subject)),
+        block_(block_rule(spec.subject_case())),
         device_(device),
         runner_(runner) {}
 
@@ -61,7 +61,7 @@ class ArrayHarness {
   const Spec& spec_;
   const Contract& contract_;
   const ArrayRules& rules_;
-  const std::optional<BlockRule>& block_;
+  const BlockRule* block_;
   Module& device_;
   ArrayRunner& runner_;
 };

@@ -13,9 +13,9 @@ namespace {
 u64 period_of(const ArrayHarness& harness, const Shape& shape, LongArray kind) {
   const Case& subject_case = harness.subject_case();
   const auto lanes = static_cast<u64>(subject_case.contract.lane_count);
-  if (subject_case.block && subject_case.block->layout == ScaleLayout::tiled)
+  if (block_rule(subject_case) != nullptr && block_rule(subject_case)->layout == ScaleLayout::tiled)
     return shape.cols / lanes * 3 * blocks::tile_rows;
-  if (kind == LongArray::asked && !subject_case.block) return u64{8} * 131071;
+  if (kind == LongArray::asked && block_rule(subject_case) == nullptr) return u64{8} * 131071;
   return 128 * (1021 / lanes | 1);
 }
 
@@ -27,14 +27,14 @@ struct PeriodicArray {
 
 std::vector<PeriodicArray> periodic_arrays(const Case& subject_case, const Arrays& arrays,
                                            u64 period) {
-  const ArrayRules& rules = subject_case.subject.array.rules;
+  const ArrayRules& rules = array_rules(subject_case.subject);
   std::vector<PeriodicArray> all{{&arrays.src, period / 8 * rules.src_bits, true},
                                  {&arrays.dst, period / 8 * rules.dst_bits}};
   if (arrays.rbits)
     all.push_back(
         {&*arrays.rbits, period * sizeof(u32) * subject_case.contract.random_words, true});
   if (arrays.src_after) all.push_back({&*arrays.src_after, all.front().period_bytes});
-  if (const auto& rule = subject_case.block) {
+  if (const BlockRule* rule = block_rule(subject_case)) {
     all.push_back({&arrays.block_scales.value(), ScaleMap(*rule, arrays.shape).bytes_for(period),
                    !rule->quantises});
   }

@@ -20,13 +20,19 @@ u64 allowed_cols(const ArrayRules& rules, u64 least) {
   return round_up(larger(least, rules.min_length), rules.multiple_of);
 }
 
+bool is_jax(const Subject& subject) {
+  const auto* function = as<PythonSubject>(subject);
+  return function != nullptr && function->framework == Framework::jax;
+}
+
 class ShapeMaker {
  public:
   explicit ShapeMaker(const Case& subject_case)
       : contract_(subject_case.contract),
-        subject_(subject_case.subject.array),
-        rules_(subject_.rules),
-        is_kernel_(subject_case.subject.kind == SubjectKind::kernel),
+        rules_(array_rules(subject_case.subject)),
+        kernel_(as<KernelSubject>(subject_case.subject)),
+        is_kernel_(kernel_ != nullptr),
+        is_jax_(is_jax(subject_case.subject)),
         src_align_(least_alignment(rules_, rules_.src_bits, contract_.conversion.from)),
         dst_align_(is_kernel_
                        ? least_alignment(rules_, rules_.dst_bits, target(contract_.conversion))
@@ -34,7 +40,7 @@ class ShapeMaker {
 
   std::vector<Shape> make(u64 long_length) {
     add({.cols = long_length | 1});
-    if (!is_kernel_ && subject_.framework == Framework::jax) {
+    if (is_jax_) {
       // It compiles anew for each length, and its arrays have no offset or stride.
       for (const u64 length : {0, 1, 2, 3, 31, 129, 1025}) add({.cols = length});
       if (rules_.has_rows) add({.cols = 33, .rows = 3});
@@ -49,7 +55,7 @@ class ShapeMaker {
 
   // Each size of tile leaves some of these with a ragged end, and fills some exactly.
   std::vector<Shape> make_fenced() {
-    if (!is_kernel_ && subject_.framework == Framework::jax) return {};  // It copies its inputs.
+    if (is_jax_) return {};  // It copies its inputs.
     for (const u64 length : {1, 2, 3, 4, 7, 8, 16, 33, 64, 255, 256, 257, 1024, 1029}) {
       add({.cols = length});
       if (rules_.has_rows && length < 256)
@@ -92,12 +98,12 @@ class ShapeMaker {
     for (u64 length = 0; length <= 2 * widest_vector_bytes; ++length) add({.cols = length});
     for (u64 width = 32; width <= 1 << 16; width *= 2) add_around(width);
     for (u64 width = 48; width <= 3 << 10; width *= 2) add_around(width);
-    const u64 threads =
-        std::reduce(subject_.block.begin(), subject_.block.end(), 1U, std::multiplies{});
+    const u64 threads = is_kernel_ ? threads_in_a_block(*kernel_) : 1;
     const auto lanes = static_cast<u64>(contract_.lane_count);
     for (const u64 width : {32 * lanes, threads, threads * lanes, 2 * threads * lanes})
       add_around(width);
-    for (const Term& size : subject_.grid) {
+    if (!is_kernel_) return;
+    for (const Term& size : kernel_->grid) {
       // What one block takes, or one pass of a fixed grid.
       const u64 width = size.quantity == Quantity::literal
                             ? std::stoull(size.number) * threads * lanes
@@ -123,9 +129,9 @@ class ShapeMaker {
   void add_rows() {
     const u64 unit = row_unit();
     const u64 src_unit =
-        (is_kernel_ ? mentions(subject_.args, Quantity::src_stride) : !rules_.contiguous) ? unit
+        (is_kernel_ ? mentions(kernel_->args, Quantity::src_stride) : !rules_.contiguous) ? unit
                                                                                           : 0;
-    const u64 dst_unit = mentions(subject_.args, Quantity::dst_stride) ? unit : 0;
+    const u64 dst_unit = is_kernel_ && mentions(kernel_->args, Quantity::dst_stride) ? unit : 0;
     const u64 whole_bytes = elements_in_whole_bytes(rules_, contract_);
     for (const u64 rows : {2, 3, 33}) {
       for (const u64 least : {1, 5, 32, 257, 1024}) {
@@ -152,9 +158,10 @@ class ShapeMaker {
   }
 
   const Contract& contract_;
-  const ArraySubject& subject_;
   const ArrayRules& rules_;
+  const KernelSubject* kernel_;
   bool is_kernel_;
+  bool is_jax_;
   size_t src_align_;
   size_t dst_align_;  // Zero where the subject makes its own output.
   std::set<Shape> shapes_;
@@ -163,7 +170,7 @@ class ShapeMaker {
 }  // namespace
 
 Shape plain_shape(const Case& subject_case, u64 least_length) {
-  const ArrayRules& rules = subject_case.subject.array.rules;
+  const ArrayRules& rules = array_rules(subject_case.subject);
   Shape shape{allowed_cols(rules, least_length)};
   const u64 unit = std::lcm(rules.multiple_of, usual_cols);
   while (rules.has_rows && shape.rows < most_rows && shape.cols % (2 * unit) == 0 &&
@@ -176,13 +183,13 @@ Shape plain_shape(const Case& subject_case, u64 least_length) {
 
 std::vector<Shape> trial_shapes(const Case& subject_case, u64 long_length) {
   std::vector<Shape> all = ShapeMaker(subject_case).make(long_length);
-  if (!subject_case.block) return all;
-  const auto size = static_cast<u64>(subject_case.block->format.size);
+  if (block_rule(subject_case) == nullptr) return all;
+  const auto size = static_cast<u64>(block_rule(subject_case)->format.size);
   std::erase_if(all, [&](const Shape& shape) { return shape.cols % size != 0; });
-  if (subject_case.block->layout != ScaleLayout::tiled) return all;
+  if (block_rule(subject_case)->layout != ScaleLayout::tiled) return all;
 
   // Elements may take half a byte, and every row is as well aligned as the first.
-  const ArrayRules& rules = subject_case.subject.array.rules;
+  const ArrayRules& rules = array_rules(subject_case.subject);
   const u64 unit = std::lcm(rules.multiple_of, larger<u64>(2 * rules.align, 1));
   constexpr u64 tile = blocks::tile_rows;
   for (const u64 rows : {tile - 1, tile, tile + 1, 2 * tile + 33}) {
@@ -193,7 +200,7 @@ std::vector<Shape> trial_shapes(const Case& subject_case, u64 long_length) {
 }
 
 Shape tail_shape(const Case& subject_case, u64 least_length) {
-  const ArrayRules& rules = subject_case.subject.array.rules;
+  const ArrayRules& rules = array_rules(subject_case.subject);
   // Every vector of up to 32 units leaves a tail of 63, and so does each narrower one after that.
   constexpr u64 units = 64;
   const u64 whole = round_up(larger(least_length, rules.min_length), units * rules.multiple_of);
@@ -201,7 +208,7 @@ Shape tail_shape(const Case& subject_case, u64 least_length) {
 }
 
 Shape ragged_shape(const Case& subject_case, u64 least_length) {
-  const ArrayRules& rules = subject_case.subject.array.rules;
+  const ArrayRules& rules = array_rules(subject_case.subject);
   if (!rules.has_rows) return tail_shape(subject_case, least_length + usual_cols);
   const u64 rows = least_length / usual_cols / 8 > most_rows ? most_rows + 1 : 8251;
   const u64 unit = ShapeMaker(subject_case).row_unit();
@@ -209,7 +216,7 @@ Shape ragged_shape(const Case& subject_case, u64 least_length) {
 }
 
 Shape large_shape(const Case& subject_case) {
-  const ArrayRules& rules = subject_case.subject.array.rules;
+  const ArrayRules& rules = array_rules(subject_case.subject);
   const Shape shape = plain_shape(subject_case, rules.large);
   if (!rules.has_rows) return shape;
   const u64 unit = std::lcm<u64>(rules.multiple_of, 1024);
@@ -234,7 +241,7 @@ std::string shape_help(const Shape& shape, const Case& subject_case) {
   const auto key = [](std::string_view text) {
     return fmt::format("if the subject need not take this, say so with {}", text);
   };
-  if (shape.src_gap != 0 && subject_case.subject.kind == SubjectKind::python)
+  if (shape.src_gap != 0 && as<PythonSubject>(subject_case.subject) != nullptr)
     return key(R"("contiguous")");
   if (shape.src_offset + shape.dst_offset != 0 || shape.rows > 1) return key(R"("align")");
   return key(shape.cols == 0 ? R"("min_length")" : R"("multiple_of")");

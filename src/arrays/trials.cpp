@@ -25,9 +25,9 @@ void ArrayTrials::attempt(const Shape& shape, const std::string& help, Action ac
     if (findings == 0 && !judgement_.findings.empty() && !help.empty())
       judgement_.findings.front().message += "; " + help;
   } catch (const SubjectFault& fault) {
-    std::string message = shape_text(shape, case_.subject.array.rules) + ": " + fault.what();
+    std::string message = shape_text(shape, array_rules(case_.subject)) + ": " + fault.what();
     if (!help.empty()) message += (message.ends_with('\n') ? "help: " : "\nhelp: ") + help;
-    if (fault.aftermath == Aftermath::ruined) throw SubjectFault(fault.kind, message);
+    if (fault.process == ProcessState::damaged) throw SubjectFault(fault.kind, message);
     judgement_.add_once({.kind = fault.kind, .message = message});
   }
   if (judgement_.findings.size() != findings) right_.report();
@@ -59,7 +59,7 @@ void ArrayTrials::try_shapes() {
   for (size_t call = 0; call < inputs_.tails.size(); ++call)
     try_calls(short_shape, inputs_.tails.cycled(1, call), shape_help(short_shape, case_));
 
-  if (case_.subject.array.rules.large == 0) return;
+  if (array_rules(case_.subject).large == 0) return;
   const Shape shape = large_shape(case_);
   attempt(shape, "",
           [&] { check_periodic(harness_, shape, inputs_.pool, LongArray::asked, judgement_); });
@@ -103,7 +103,7 @@ void ArrayTrials::try_classes_in_tails() {
   const Shape shape = tail_shape(case_);
   // As many calls as the shortest tail holds.
   const size_t together =
-      larger<size_t>(case_.subject.array.rules.multiple_of / case_.contract.lane_count, 1);
+      larger<size_t>(array_rules(case_.subject).multiple_of / case_.contract.lane_count, 1);
   for (const Calls* calls : {&right_.classes, &right_.specials}) {
     for (size_t call = 0; call < calls->size(); call += together)
       try_calls(shape, calls->cycled(together, call), "it is right in a long array");
@@ -120,7 +120,7 @@ void ArrayTrials::try_ragged_arrays() {
 }
 
 void ArrayTrials::try_huge_array(const std::filesystem::path& lock_file) {
-  const ArrayRules& rules = case_.subject.array.rules;
+  const ArrayRules& rules = array_rules(case_.subject);
   const Shape shape = ragged_shape(case_, huge_length);
   if (rules.large > huge_length || rules.never_large || !harness_.runner().takes_huge_array(shape))
     return;
@@ -141,7 +141,7 @@ void ArrayTrials::try_huge_array(const std::filesystem::path& lock_file) {
 
 void ArrayTrials::try_fences() {
   constexpr size_t most_bytes = 1 << 16;
-  const ArrayRules& rules = case_.subject.array.rules;
+  const ArrayRules& rules = array_rules(case_.subject);
   const size_t align = least_alignment(rules, rules.src_bits, case_.contract.conversion.from);
   for (const Fence fence : {Fence::after, Fence::before}) {
     for (const Shape& shape : fenced_shapes(case_)) {
@@ -159,7 +159,7 @@ void ArrayTrials::try_fences() {
           throw;
         } catch (const std::runtime_error& error) {
           const auto* fault = dynamic_cast<const SubjectFault*>(&error);
-          if (fault != nullptr && fault->aftermath == Aftermath::sound) throw;
+          if (fault != nullptr && fault->process == ProcessState::sound) throw;
           throw SubjectFault(
               FindingKind::overread,
               fence == Fence::before

@@ -8,8 +8,8 @@
 #include <map>
 #include <optional>
 
-#include "cases/case_json.hpp"
 #include "harness/block_judge.hpp"
+#include "keys/case_keys.hpp"
 #include "text/block_names.hpp"
 #include "text/names.hpp"
 #include "text/values.hpp"
@@ -84,8 +84,8 @@ std::string case_patch_for(BlockRule rule) {
   }
   if (!takes_ulps(rule.scale_rule)) rule.approximate_ulps = 0;
   Case stated;
-  stated.block = rule;
-  return demands_json(stated);
+  stated.rule = rule;
+  return spaced_json(demands_json(stated));
 }
 
 // Looks for the fewest changes to a hypothesis that explain all the blocks of one class.

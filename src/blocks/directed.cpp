@@ -211,7 +211,7 @@ BlockRange range_under(const BlockRule& rule, u32 tensor_scale) {
 }
 
 DirectedCalls directed_blocks(const Case& subject_case, InputLevel level) {
-  const BlockRule& rule = subject_case.block.value();
+  const BlockRule& rule = std::get<BlockRule>(subject_case.rule);
   DirectedCalls directed{Calls(subject_case.contract)};
   const auto next_batch = [&](u32 tensor_scale) {
     if (directed.calls.size() != 0) directed.batch_starts.push_back(directed.calls.size());

@@ -15,7 +15,7 @@ namespace {
 class BlockSpec : public Spec {
  public:
   explicit BlockSpec(const Case& subject_case)
-      : Spec(subject_case), rule_(subject_case.block.value()) {}
+      : Spec(subject_case), rule_(std::get<BlockRule>(subject_case.rule)) {}
 
   DirectedCalls directed(InputLevel level) const override { return directed_blocks(case_, level); }
 

@@ -17,7 +17,8 @@ using BlockWords = std::array<u32, max_block_size + 2>;
 // Zeros under the last tensor scale. `scale` is only for a block that is the source.
 BlockWords empty_block(const Case& subject_case, u32 scale) {
   BlockWords words{};
-  start_block(subject_case.block.value(), words.data(), scale, tensor_scales(subject_case).back());
+  start_block(std::get<BlockRule>(subject_case.rule), words.data(), scale,
+              tensor_scales(subject_case).back());
   return words;
 }
 
@@ -47,7 +48,7 @@ void add_one_signed_blocks(const Calls& directed, Calls& calls) {
 }  // namespace
 
 Calls constant_blocks(const Case& subject_case) {
-  const BlockRule& rule = subject_case.block.value();
+  const BlockRule& rule = std::get<BlockRule>(subject_case.rule);
   const Format& from = source(rule).format;
   std::vector<u64> values =
       in_domain(rule, subject_case.constants.empty() ? special_values(subject_case.contract)
@@ -73,7 +74,7 @@ Calls constant_blocks(const Case& subject_case) {
 }
 
 SurroundingCalls surrounding_blocks(const Case& subject_case, const Calls& directed) {
-  const BlockRule& rule = subject_case.block.value();
+  const BlockRule& rule = std::get<BlockRule>(subject_case.rule);
   const Contract& contract = subject_case.contract;
   const std::vector<u64> values = in_domain(rule, class_representatives(contract, 0));
   const std::vector<u64> specials = in_domain(rule, special_values(contract));

@@ -19,7 +19,9 @@ static_assert(groups_of_every_value(formats::mxfp4) * scale_count(formats::mxfp4
 class BlockSweep : public Sweep {
  public:
   BlockSweep(const Case& subject_case, const LoadedEntries& entries)
-      : rule_(subject_case.block.value()), entries_(entries), traits_(entries.module.traits()) {
+      : rule_(std::get<BlockRule>(subject_case.rule)),
+        entries_(entries),
+        traits_(entries.module.traits()) {
     for (const u32 tensor_scale : tensor_scales(subject_case))
       by_tensor_scale_.push_back(range_under(rule_, tensor_scale));
     const u64 count = by_tensor_scale_.size();

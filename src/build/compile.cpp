@@ -47,13 +47,13 @@ std::string without(std::string text, const std::string& part) {
 
 }  // namespace
 
-Workshop::Workshop(const Toolchain& toolchain, const UsersFiles& users_files, fs::path scratch)
+CachedCompiler::CachedCompiler(const Toolchain& toolchain, const UsersFiles& users_files, fs::path scratch)
     : toolchain_(toolchain),
       users_files_(users_files),
       scratch_(std::move(scratch)),
       folder_(scratch_ / std::to_string(getpid())) {}
 
-std::string Workshop::compile(const std::string& source, const Code& code, const Target& target) {
+std::string CachedCompiler::compile(const std::string& source, const Code& code, const Target& target) {
   const Arguments libraries = link_arguments(code);
   std::vector<std::string> objects;
   Arguments recipe{"module", source, recipe_text(libraries),
@@ -64,7 +64,7 @@ std::string Workshop::compile(const std::string& source, const Code& code, const
                 [&] { return module_action(source, code, target, objects, libraries); });
 }
 
-std::string Workshop::assemble(const std::string& ptx, const Code& code, Arch arch) {
+std::string CachedCompiler::assemble(const std::string& ptx, const Code& code, Arch arch) {
   Arguments options{"-cubin", "-arch=" + arch_name(arch)};
   std::ranges::copy(code.flags, std::back_inserter(options));
   const Arguments recipe{"cubin", ptx, working_folder(code, embedded_root), recipe_text(options)};
@@ -74,7 +74,7 @@ std::string Workshop::assemble(const std::string& ptx, const Code& code, Arch ar
   });
 }
 
-std::string Workshop::read(const fs::path& path) try {
+std::string CachedCompiler::read(const fs::path& path) try {
   std::string content = read_file(path);
   add_inputs(FileStates{{path, content_hash(content)}});
   return content;
@@ -83,9 +83,9 @@ std::string Workshop::read(const fs::path& path) try {
   throw BuildError(error.what());
 }
 
-std::optional<FileStates> Workshop::take_inputs() { return std::exchange(inputs_, FileStates{}); }
+std::optional<FileStates> CachedCompiler::take_inputs() { return std::exchange(inputs_, FileStates{}); }
 
-std::string Workshop::compile_object(const std::string& file, const Code& code,
+std::string CachedCompiler::compile_object(const std::string& file, const Code& code,
                                      const Target& target) {
   const auto options = [&](const fs::path& root) {
     Arguments all = compiler_options(code, target, toolchain_, root, file);
@@ -98,7 +98,7 @@ std::string Workshop::compile_object(const std::string& file, const Code& code,
                 [&] { return compiler_action(target.builder, {}, options(root())); });
 }
 
-Workshop::Action Workshop::module_action(const std::string& source, const Code& code,
+CachedCompiler::Action CachedCompiler::module_action(const std::string& source, const Code& code,
                                          const Target& target,
                                          const std::vector<std::string>& objects,
                                          const Arguments& libraries) const {
@@ -131,7 +131,7 @@ Workshop::Action Workshop::module_action(const std::string& source, const Code& 
 }
 
 // `files` are convcheck's own words, and `options` may hold the user's.
-Workshop::Action Workshop::compiler_action(Builder builder, Arguments files,
+CachedCompiler::Action CachedCompiler::compiler_action(Builder builder, Arguments files,
                                            const Arguments& options) const {
   const bool by_nvcc = builder == Builder::nvcc;
   Arguments command = std::move(files);
@@ -143,7 +143,7 @@ Workshop::Action Workshop::compiler_action(Builder builder, Arguments files,
 }
 
 // `recipe` is all that the result follows from, but for the compilers and what they read.
-std::string Workshop::cached(const std::string& recipe, const Code& code, Builder builder,
+std::string CachedCompiler::cached(const std::string& recipe, const Code& code, Builder builder,
                              const Preparation& prepare) {
   // Only flags can ask for the processor's own instructions.
   const std::string key =
@@ -166,7 +166,7 @@ std::string Workshop::cached(const std::string& recipe, const Code& code, Builde
   return std::move(entry.artifact);
 }
 
-Workshop::Outcome Workshop::perform(const Action& action, const Code& code, Builder builder) const {
+CachedCompiler::Outcome CachedCompiler::perform(const Action& action, const Code& code, Builder builder) const {
   const long long start = time_now();
   Outcome outcome;
   // NVRTC is slow to start in a new process, so it stays in this one where a scan is exact.
@@ -188,7 +188,7 @@ Workshop::Outcome Workshop::perform(const Action& action, const Code& code, Buil
   return outcome;
 }
 
-void Workshop::add_inputs(const std::optional<FileStates>& inputs) {
+void CachedCompiler::add_inputs(const std::optional<FileStates>& inputs) {
   if (!inputs) inputs_.reset();
   if (!inputs || !inputs_) return;
   for (const auto& [path, state] : *inputs) {

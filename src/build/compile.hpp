@@ -31,10 +31,10 @@ struct Target {
 
 // Compiles, and keeps account of the files that the compilers read. Where those cannot be watched,
 // it caches only code that has no folder of the user's.
-class Workshop {
+class CachedCompiler {
  public:
   // `scratch` is the run's.
-  Workshop(const Toolchain& toolchain, const UsersFiles& users_files,
+  CachedCompiler(const Toolchain& toolchain, const UsersFiles& users_files,
            std::filesystem::path scratch);
 
   // These throw BuildError. `code` gives the includes, their folders, the flags, and what to link.

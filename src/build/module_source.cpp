@@ -35,7 +35,7 @@ std::string operand_declarations(const Case& subject_case) {
   if (contract.adjustment.has_zero_point) {
     text += declare("int", "zero_point", zero_point_word(contract));
   }
-  if (const auto& rule = subject_case.block) {
+  if (const BlockRule* rule = block_rule(subject_case)) {
     text += fill_template("block_scale.cu.in", fmt::arg("array", rule->quantises ? "dst" : "src"),
                           fmt::arg("byte", 4 * blocks::element_words(*rule)));
   }
@@ -61,8 +61,8 @@ std::string subject_source(const ModuleSubject& subject, size_t number) {
     if (entries.empty()) return {};
     return fill_template("arrays.cu.in", fmt::arg("n", number),
                          fmt::arg("contract", initialiser(subject.subject_case->contract)),
-                         fmt::arg("src_bits", stated.array.rules.src_bits),
-                         fmt::arg("dst_bits", stated.array.rules.dst_bits),
+                         fmt::arg("src_bits", array_rules(stated).src_bits),
+                         fmt::arg("dst_bits", array_rules(stated).dst_bits),
                          fmt::arg("entries", entries));
   }
   const Code& code = *subject.code;
@@ -114,15 +114,18 @@ std::string module_source(std::span<const ModuleSubject> subjects) {
   std::string definitions;
   std::set<Entry> entries;
   for (size_t number = 0; number < subjects.size(); ++number) {
-    const auto& block = subjects[number].subject_case->block;
-    definitions += block ? block_source(subjects[number], *block, number)
-                         : subject_source(subjects[number], number);
+    const ModuleSubject& subject = subjects[number];
+    definitions += match(
+        subject.subject_case->rule,
+        [&](const ElementwiseRule&) { return subject_source(subject, number); },
+        [&](const BlockRule& rule) { return block_source(subject, rule, number); });
     entries.insert(subjects[number].entries.begin(), subjects[number].entries.end());
   }
   const Entry harness = entries.contains(Entry::probe)   ? Entry::probe
                         : entries.contains(Entry::sweep) ? Entry::sweep
                                                          : Entry::apply;
-  const bool sweeps_blocks = harness == Entry::sweep && subjects.front().subject_case->block;
+  const bool sweeps_blocks =
+      harness == Entry::sweep && block_rule(*subjects.front().subject_case) != nullptr;
   // The catalogue's own bodies use no shared memory, and are too many to pay for the tools.
   const Case& first = *subjects.front().subject_case;
   const bool has_tools =

@@ -1,43 +1,45 @@
 #include "build/nvrtc.hpp"
 
 #include "build/compile.hpp"
+#include "build/nvrtc_api.hpp"
 
 namespace convcheck {
 namespace {
 
 // Each of NVRTC's outputs has a function for its size and one for its bytes.
-std::string fetch_output(const Library& nvrtc, void* program, const std::string& getter) {
+std::string fetch_output(const Library& library, nvrtc::Program* program,
+                         const nvrtc::Output& output) {
   size_t size = 0;
-  nvrtc.call((getter + "Size").c_str(), program, &size);
+  library[output.get_size](program, &size);
   std::string bytes(size, '\0');
-  if (size != 0) nvrtc.call(getter.c_str(), program, bytes.data());
+  if (size != 0) library[output.get_bytes](program, bytes.data());
   return bytes;
 }
 
 }  // namespace
 
 const Library& load_nvrtc(const std::filesystem::path& library) {
-  static const Library nvrtc(library);
-  return nvrtc;
+  static const Library loaded(library);
+  return loaded;
 }
 
-std::string compile_with_nvrtc(const Library& nvrtc, const std::string& source,
+std::string compile_with_nvrtc(const Library& library, const std::string& source,
                                const std::filesystem::path& folder,
                                const std::vector<std::string>& options, bool cubin) {
-  void* program = nullptr;
-  nvrtc.call("nvrtcCreateProgram", &program, source.c_str(), (folder / "module.cu").c_str(), 0,
-             nullptr, nullptr);
+  nvrtc::Program* program = nullptr;
+  library[nvrtc::create_program](&program, source.c_str(), (folder / "module.cu").c_str(), 0,
+                                 nullptr, nullptr);
   std::vector<const char*> texts;
   texts.reserve(options.size());
   for (const std::string& option : options) texts.push_back(option.c_str());
-  const int status =
-      nvrtc.call("nvrtcCompileProgram", program, static_cast<int>(texts.size()), texts.data());
-  const char* getter = status != 0 ? "nvrtcGetProgramLog" : cubin ? "nvrtcGetCUBIN" : "nvrtcGetPTX";
-  std::string output = fetch_output(nvrtc, program, getter);
-  nvrtc.call("nvrtcDestroyProgram", &program);
-  if ((status != 0 || !cubin) && output.ends_with('\0')) output.pop_back();  // Text ends in one.
-  if (status != 0)
-    throw BuildError(output + nvrtc.call<const char*>("nvrtcGetErrorString", status));
+  const nvrtc::Status status =
+      library[nvrtc::compile_program](program, static_cast<int>(texts.size()), texts.data());
+  const bool failed = status != nvrtc::Status::success;
+  std::string output =
+      fetch_output(library, program, failed ? nvrtc::log : cubin ? nvrtc::cubin : nvrtc::ptx);
+  library[nvrtc::destroy_program](&program);
+  if ((failed || !cubin) && output.ends_with('\0')) output.pop_back();  // Text ends in one.
+  if (failed) throw BuildError(output + library[nvrtc::get_error_string](status));
   return output;
 }
 

@@ -12,7 +12,7 @@ namespace convcheck {
 const Library& load_nvrtc(const std::filesystem::path& library);
 
 // PTX, or a cubin. The source counts as a file in `folder`. Throws BuildError.
-std::string compile_with_nvrtc(const Library& nvrtc, const std::string& source,
+std::string compile_with_nvrtc(const Library& library, const std::string& source,
                                const std::filesystem::path& folder,
                                const std::vector<std::string>& options, bool cubin);
 

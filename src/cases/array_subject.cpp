@@ -1,7 +1,5 @@
 #include "cases/array_subject.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <numeric>
 
@@ -9,10 +7,14 @@
 
 namespace convcheck {
 
-KernelForm kernel_form(const ArraySubject& kernel) {
+KernelForm kernel_form(const KernelSubject& kernel) {
   const std::string file = in_lower_case(kernel.file);
   if (file.ends_with(".ptx")) return KernelForm::ptx;
   return file.ends_with(".cubin") ? KernelForm::cubin : KernelForm::cuda;
+}
+
+u32 threads_in_a_block(const KernelSubject& kernel) {
+  return std::reduce(kernel.block.begin(), kernel.block.end(), 1U, std::multiplies{});
 }
 
 u64 elements_in_whole_bytes(const ArrayRules& rules, const Contract& contract) {
@@ -31,24 +33,6 @@ bool mentions(const std::vector<Term>& terms, Quantity quantity) {
   return std::ranges::any_of(terms, [&](const Term& term) {
     return term.quantity == quantity || mentions(term.items, quantity);
   });
-}
-
-std::string term_json(const Term& term) {
-  if (!term.type.empty()) {
-    Term untyped = term;
-    untyped.type.clear();
-    return fmt::format(R"({{"{}": {}}})", term.type, term_json(untyped));
-  }
-  if (term.quantity == Quantity::literal) return term.number;
-  if (term.quantity < Quantity::literal) {
-    return fmt::format("\"{}{}{}\"", word(term.quantity), term.in_bytes ? "_bytes" : "",
-                       term.divisor == 1 ? "" : fmt::format("/{}", term.divisor));
-  }
-  std::string items;
-  for (const Term& item : term.items) (items += items.empty() ? "" : ", ") += term_json(item);
-  if (term.quantity == Quantity::list) return '[' + items + ']';
-  return fmt::format(R"({{"{}": [{}]}})", term.quantity == Quantity::pointer ? "pointer" : "struct",
-                     items);
 }
 
 }  // namespace convcheck

@@ -66,6 +66,9 @@ constexpr bool is_array(Quantity quantity) {
   return quantity <= Quantity::rbits || quantity == Quantity::block_scales;
 }
 
+// Of "multiple_of", "min_length", and a count's divisor.
+inline constexpr std::int64_t largest_multiple = 1 << 20;
+
 // Which arrays the subject may be given. Lengths count elements.
 struct ArrayRules {
   int src_bits = 0;  // From one call's lanes to the next call's.
@@ -76,8 +79,8 @@ struct ArrayRules {
   bool contiguous = false;  // Python: no gaps between elements or rows.
   bool has_rows = false;
   u64 large = 0;  // The length of one very long array, if one is asked for.
-  bool never_large =
-      false;  // "large": false, which also rules out the one that a kernel may get unasked.
+  // "large": false, which also rules out the one that a kernel may get unasked.
+  bool never_large = false;
 };
 
 struct ArraySubject {
@@ -85,9 +88,13 @@ struct ArraySubject {
   std::string file;  // As written.
   std::filesystem::path path;
   ArrayRules rules;
+};
 
+struct PythonSubject : ArraySubject {
   Framework framework = Framework::numpy;
+};
 
+struct KernelSubject : ArraySubject {
   std::vector<Term> args;
   std::vector<Term> grid;
   std::vector<u32> block;
@@ -96,7 +103,9 @@ struct ArraySubject {
 
 enum class KernelForm { cuda, ptx, cubin };
 
-KernelForm kernel_form(const ArraySubject& kernel);
+KernelForm kernel_form(const KernelSubject& kernel);
+
+u32 threads_in_a_block(const KernelSubject& kernel);
 
 // The fewest elements that end on a byte in both arrays.
 u64 elements_in_whole_bytes(const ArrayRules& rules, const Contract& contract);
@@ -107,8 +116,6 @@ u64 least_alignment(const ArrayRules& rules, int call_bits, const Format& format
 
 // Whether any of the terms, or of their items, is this quantity.
 bool mentions(const std::vector<Term>& terms, Quantity quantity);
-
-std::string term_json(const Term& term);
 
 // The size of an item of a framework's array in this format.
 constexpr int item_bytes(const Format& format) {

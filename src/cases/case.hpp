@@ -5,22 +5,15 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <string_view>
+#include <variant>
 #include <vector>
 
-#include "cases/array_subject.hpp"
+#include "cases/subject.hpp"
 #include "convcheck/block_format.hpp"
 #include "harness/contract.hpp"
-#include "ledger/vocabulary.hpp"
+#include "ledger/device_kinds.hpp"
 
 namespace convcheck {
-
-// The folder that stands for the repository's root in a built-in case's paths.
-inline constexpr std::string_view embedded_root = "/convcheck-embedded";
-
-inline bool is_embedded(const std::filesystem::path& path) {
-  return path.native().starts_with(embedded_root);
-}
 
 // A compile target: {90, 0} is sm_90, {100, 'a'} sm_100a, {120, 'f'} the sm_120f family.
 struct Arch {
@@ -28,64 +21,6 @@ struct Arch {
   char suffix = 0;
   bool operator==(const Arch&) const = default;
 };
-
-// A regular expression over the lines of a subject's PTX.
-struct CodePattern {
-  std::string pattern;
-  std::optional<int> count;  // For `emits`: exactly this many lines.
-};
-
-enum class Compiler { automatic, nvcc, nvrtc };
-
-// Statements that convert `src` into `dst`, and what they need to compile.
-struct Code {
-  std::string body;
-  std::string src_type;  // Empty for 32-bit words.
-  std::string dst_type;
-  std::vector<std::string> include;                 // As written.
-  std::vector<std::filesystem::path> include_dirs;  // Absolute; the case file's folder is first.
-  std::string preamble;
-  std::vector<std::string> flags;
-  std::vector<std::string> sources;  // As written, as is `link`.
-  std::vector<std::string> link;
-  Compiler compiler = Compiler::automatic;
-  bool needs_toolkit = false;  // It includes a CUDA header, on `cpu` too.
-  int min_toolkit = 0;         // As parse_release gives it.
-};
-
-enum class Language { c, cpp, cuda };
-
-// Of a file in `sources`, by its extension.
-std::optional<Language> source_language(const std::filesystem::path& file);
-
-// Whether an entry of `link` is a name, such as "m" for libm, and not a path.
-bool is_library_name(const std::string& entry);
-
-// The element of `src` or `dst`, given `src_type` or `dst_type`.
-inline std::string element_type(const std::string& stated) {
-  return stated.empty() ? "convcheck::u32" : stated;
-}
-
-enum class SubjectKind { stock, ptx, body, kernel, python };
-
-struct Subject {
-  SubjectKind kind = SubjectKind::stock;  // `stock`: the toolkit's or the host's own routine.
-  std::string ptx;                        // The cvt form.
-  Code code;                              // For `body`, and generated for `ptx`.
-  std::vector<std::string> stated_include_dirs;  // As written.
-  std::vector<CodePattern> emits;
-  std::vector<CodePattern> forbids;
-  ArraySubject array;  // For `kernel` and `python`, whose `code` names their file as its include.
-};
-
-inline bool takes_arrays(const Subject& subject) {
-  return subject.kind == SubjectKind::kernel || subject.kind == SubjectKind::python;
-}
-
-// Otherwise convcheck supplies it.
-inline bool has_own_code(const Subject& subject) {
-  return subject.kind == SubjectKind::body || takes_arrays(subject);
-}
 
 struct KnownFailure {
   std::string reason;
@@ -107,6 +42,13 @@ struct Witness {
   std::optional<u32> block_scale;  // Where the source is a block.
 };
 
+// Each lane is converted by itself, as Case::contract says.
+struct ElementwiseRule {};
+
+// What is right. Under any rule but the first, Case::contract gives only the call's layout and its
+// run-time scales.
+using RuleKind = std::variant<ElementwiseRule, BlockRule>;
+
 struct Case {
   std::string id;
   std::string note;
@@ -122,8 +64,17 @@ struct Case {
   std::vector<Arch> arch;  // Any one of these will do; none for every GPU.
   std::vector<KnownFailure> known_failures;
   Subject subject;
-  // For a block-scaled format. `contract` then gives only the call's layout and tensor scales.
-  std::optional<BlockRule> block;
+  RuleKind rule;
 };
+
+// Null unless one side of the case is a block-scaled format.
+inline const BlockRule* block_rule(const Case& subject_case) {
+  return std::get_if<BlockRule>(&subject_case.rule);
+}
+
+// A user's body may have global variables, and may do anything.
+inline bool is_users_body(const Case& subject_case) {
+  return !subject_case.built_in && as<BodySubject>(subject_case.subject) != nullptr;
+}
 
 }  // namespace convcheck

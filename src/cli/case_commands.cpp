@@ -5,11 +5,11 @@
 #include <iostream>
 #include <memory>
 
-#include "cases/case_json.hpp"
-#include "cases/describe.hpp"
-#include "cases/load.hpp"
+#include "case_files/load.hpp"
 #include "cli/commands.hpp"
 #include "cli/outputs.hpp"
+#include "keys/case_keys.hpp"
+#include "keys/describe.hpp"
 #include "support/files.hpp"
 #include "support/resources.hpp"
 #include "text/names.hpp"
@@ -41,7 +41,7 @@ void print_case_table(const std::vector<Case>& cases) {
 void print_case_array(const std::vector<Case>& cases) {
   std::cout << '[';
   for (const Case& one : cases)
-    std::cout << (&one == cases.data() ? "\n" : ",\n") << case_json(one);
+    std::cout << (&one == cases.data() ? "\n" : ",\n") << spaced_json(case_json(one));
   std::cout << "\n]\n";
 }
 
@@ -62,7 +62,7 @@ void write_starter(std::filesystem::path file) {
   check_outputs({{"init", schema, FileKind::case_schema, "move it, or give `init` another folder"}},
                 {});
   replace_file(schema, resource("cases/case.schema.json"));
-  replace_file(file, resource("src/cases/templates/starter.json"));
+  replace_file(file, resource("src/case_files/templates/starter.json"));
   std::cout << fmt::format("Wrote {0} and {1}. Next: convcheck run {0}\n", file.string(),
                            schema.string());
 }

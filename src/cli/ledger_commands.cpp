@@ -4,7 +4,7 @@
 #include <iostream>
 #include <memory>
 
-#include "cases/load.hpp"
+#include "case_files/load.hpp"
 #include "cli/commands.hpp"
 #include "cli/outputs.hpp"
 #include "diff/diff.hpp"

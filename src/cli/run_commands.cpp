@@ -3,19 +3,19 @@
 #include <iostream>
 #include <set>
 
-#include "cases/load.hpp"
+#include "case_files/load.hpp"
 #include "cli/commands.hpp"
 #include "cli/outputs.hpp"
 #include "identify/identify.hpp"
 #include "ledger/incomplete.hpp"
 #include "ledger/shard.hpp"
 #include "ledger/verdict.hpp"
+#include "plan/devices.hpp"
 #include "report/annotations.hpp"
 #include "report/explain.hpp"
 #include "report/text.hpp"
-#include "run/devices.hpp"
 #include "run/replay.hpp"
-#include "run/run.hpp"
+#include "run/runner.hpp"
 #include "support/process.hpp"
 
 namespace convcheck {
@@ -111,7 +111,7 @@ void add_run(CLI::App& app, ExitCode& exit_code) {
                    {"--timings", arguments->options.timings, FileKind::timings},
                    {"--save-witnesses", arguments->options.witnesses, FileKind::saved_witnesses}},
                   files_of(cases));
-    const Ledger ledger = run_cases(cases, arguments->options);
+    const Ledger ledger = Runner(arguments->options).run(cases);
     std::cout << text_report(ledger, wants_colour()) << github_annotations(ledger)
               << "Ledger: " << arguments->options.ledger.string() << '\n';
     if (const std::filesystem::path& file = arguments->options.witnesses; !file.empty()) {
@@ -146,7 +146,9 @@ void add_identify(CLI::App& app, ExitCode& exit_code) {
 }
 
 void print_devices(const Toolchain& toolchain) {
-  for (const DeviceEntry& device : choose_devices({}, survey_gpus(), toolchain)) {
+  Discoveries found;
+  for (const DeviceKind kind : device_kinds) found[kind] = discover(kind, toolchain);
+  for (const DeviceEntry& device : choose_devices({}, found, toolchain)) {
     if (!device.unusable.empty()) {
       fmt::print("{:<9} unusable: {}\n", device.id, device.unusable);
     } else {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "cases/ptx_form.hpp"
 #include "convert/explanation.hpp"
+#include "cvt/form.hpp"
 #include "harness/random_bits.hpp"
 #include "support/error.hpp"
 #include "support/json_document.hpp"

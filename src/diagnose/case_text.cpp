@@ -3,22 +3,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
-#include "cases/case_json.hpp"
-#include "diagnose/case_keys.hpp"
+#include "diagnose/case_patch.hpp"
 #include "judge/judge.hpp"
+#include "keys/case_keys.hpp"
+#include "keys/witnesses.hpp"
 #include "text/values.hpp"
 
 namespace convcheck {
 namespace {
 
 namespace fs = std::filesystem;
-using nlohmann::ordered_json;
 
 // One pattern stands for lanes that are all alike.
-ordered_json lane_patterns(const Format& format, const std::vector<u64>& codes) {
-  ordered_json patterns;
+Json lane_patterns(const Format& format, const std::vector<u64>& codes) {
+  Json patterns;
   for (const u64 code : codes) patterns.push_back(pattern_text(format, code));
   const bool are_alike = std::ranges::count(codes, codes.front()) == std::ssize(codes);
   return are_alike ? patterns.front() : patterns;
@@ -28,7 +27,7 @@ std::string witness_text(const Contract& contract, const Witness& witness) {
   Calls call(contract);
   call.set_operands(witness.operands);
   call.add(witness.in, 0, witness.rbits);
-  ordered_json keys = ordered_json::parse(witness_json(contract, witness));
+  Json keys = witness_json(contract, witness);
   keys["in"] = lane_patterns(contract.conversion.from, witness.in);
   std::vector<u64> out;
   for (int lane = 0; lane < contract.lane_count; ++lane) {
@@ -48,7 +47,7 @@ std::string witness_text(const Contract& contract, const Witness& witness) {
 void move_subject(Case& moved, const fs::path& folder) {
   Subject& subject = moved.subject;
   Code& code = subject.code;
-  if (subject.kind == SubjectKind::ptx || code.include_dirs.empty()) return;
+  if (!has_own_code(subject) || code.include_dirs.empty()) return;
   const fs::path home = code.include_dirs.front();
   if (moved.built_in && code.compiler == Compiler::automatic) code.compiler = Compiler::nvrtc;
   if (home == folder) return;
@@ -57,10 +56,10 @@ void move_subject(Case& moved, const fs::path& folder) {
     return (way_home / path).lexically_normal().string();
   };
   for (std::string& stated : subject.stated_include_dirs) stated = from_folder(stated);
-  if (takes_arrays(subject)) subject.array.file = from_folder(subject.array.file);
+  if (ArraySubject* array = arrays_of(subject)) array->file = from_folder(array->file);
   const bool may_include = !code.include.empty() || !code.sources.empty() ||
                            (code.preamble + code.body).find("include") != std::string::npos;
-  if (subject.kind == SubjectKind::body && may_include) {
+  if (!takes_arrays(subject) && may_include) {
     subject.stated_include_dirs.insert(subject.stated_include_dirs.begin(), way_home);
   }
   for (std::string& flag : code.flags) {
@@ -83,10 +82,10 @@ void move_subject(Case& moved, const fs::path& folder) {
 
 std::string case_entry_text(Case moved, const fs::path& folder) {
   move_subject(moved, folder);
-  ordered_json keys = ordered_json::parse(case_json(moved));
+  Json keys = case_json(moved);
   shorten_via(moved.contract.conversion, keys);
   for (const char* key : {"file", "line", "known_failure", "witnesses"}) keys.erase(key);
-  if (moved.subject.kind == SubjectKind::ptx) {
+  if (as<CvtSubject>(moved.subject) != nullptr) {
     for (const char* key : {"src_at", "dst_at", "rbits_share", "rbits_slots"}) keys.erase(key);
   }
   std::string text;
@@ -99,8 +98,9 @@ std::string case_entry_text(Case moved, const fs::path& folder) {
   std::vector<std::string> witnesses;
   witnesses.reserve(moved.witnesses.size());
   for (const Witness& witness : moved.witnesses) {
-    witnesses.push_back(moved.block ? witness_json(moved.contract, witness)
-                                    : witness_text(moved.contract, witness));
+    witnesses.push_back(block_rule(moved) != nullptr
+                            ? spaced_json(witness_json(moved.contract, witness))
+                            : witness_text(moved.contract, witness));
   }
   return fmt::format("{},\n   \"witnesses\": [\n     {}]}}", text,
                      fmt::join(witnesses, ",\n     "));

@@ -18,7 +18,7 @@ std::string masks_text(const Case& subject_case, const Judgement& judgement,
   const auto is_like_first = [&](const WordChanges& word) { return word.ever_flipped == first; };
   const bool is_uniform = first != 0 && std::ranges::all_of(source, is_like_first);
   std::vector<std::string> places;
-  if (const int bits = subject_case.subject.array.rules.src_bits;
+  if (const int bits = array_rules(subject_case.subject).src_bits;
       is_uniform && takes_arrays(subject_case.subject) && bits < 32) {
     // Several calls share each word of an array.
     const bool fills_words =

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "diagnose/case_keys.hpp"
+#include "diagnose/case_patch.hpp"
 #include "diagnose/lanes.hpp"
 #include "diagnose/words.hpp"
 #include "text/names.hpp"
@@ -72,8 +72,7 @@ std::string alternatives_text(const std::vector<std::string>& alternatives) {
 
 // A stock routine or a cvt form is chosen by the case's modes, so other keys would test other code.
 void declare(const Declaration& declaration, const Case& subject_case, Diagnosis& statement) {
-  const SubjectKind kind = subject_case.subject.kind;
-  if (kind == SubjectKind::stock || kind == SubjectKind::ptx) return;
+  if (!has_own_code(subject_case.subject)) return;
   declare_changes(subject_case.contract, declaration.contract, statement);
 }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "cases/describe.hpp"
+#include "keys/describe.hpp"
 #include "text/names.hpp"
 #include "text/values.hpp"
 

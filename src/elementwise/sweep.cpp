@@ -31,7 +31,7 @@ class ElementwiseSweep : public Sweep {
  public:
   ElementwiseSweep(const Case& subject_case, const LoadedEntries& entries)
       : contract_(subject_case.contract),
-        rules_(subject_case.subject.array.rules),
+        rules_(array_rules(subject_case.subject)),
         entries_(entries),
         traits_(entries.module.traits()) {
     if (sweep_takes_answers(contract_)) answers_ = answer_table(contract_);

@@ -74,17 +74,16 @@ class CoverageCheck {
   }
 
   void check_cases() {
-    const std::vector<bool> gpus = devices_of_kind(DeviceKind::cuda);
-    const std::vector<bool> cpus = devices_of_kind(DeviceKind::cpu);
-    Listing gpu_gaps{"UNVERIFIED: cases meant for a GPU that no GPU verified"};
-    Listing cpu_gaps{"UNVERIFIED: cases meant for the CPU that no runner verified"};
-    for (const CaseRows& each : cases_) {
-      const bool for_gpu = is_meant_for(*each.entry, DeviceKind::cuda);
-      const RowList rows = rows_on(each, for_gpu ? gpus : cpus);
-      if (!any_verified(rows)) add_unless_waived(*each.entry, rows, for_gpu ? gpu_gaps : cpu_gaps);
+    for (auto kind = device_kinds.rbegin(); kind != device_kinds.rend(); ++kind) {
+      const std::vector<bool> devices = devices_of_kind(*kind);
+      Listing gaps{"UNVERIFIED: " + std::string(traits_of(*kind).unverified_cases)};
+      for (const CaseRows& each : cases_) {
+        if (deciding_kind(*each.entry) != *kind) continue;
+        const RowList rows = rows_on(each, devices);
+        if (!any_verified(rows)) add_unless_waived(*each.entry, rows, gaps);
+      }
+      decision_.add(ExitCode::not_verified, std::move(gaps));
     }
-    decision_.add(ExitCode::not_verified, std::move(gpu_gaps));
-    decision_.add(ExitCode::not_verified, std::move(cpu_gaps));
   }
 
   void check_idle_runners() {

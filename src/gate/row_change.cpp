@@ -159,7 +159,7 @@ RowInRun in_its_run(const Ledger& merged, const CaseEntry& entry, const Row& row
     }
   }
   if (found.asked.inputs == InputLevel::automatic &&
-      device_of(merged, row).kind != DeviceKind::cpu) {
+      traits_of(device_of(merged, row).kind).sweeps_every_case) {
     found.asked.inputs = InputLevel::exhaustive;
   }
   return found;

@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <map>
 
-#include "cases/case_json.hpp"
-#include "diagnose/case_keys.hpp"
+#include "diagnose/case_patch.hpp"
 #include "diagnose/case_text.hpp"
 #include "identify/rule_text.hpp"
+#include "keys/case_keys.hpp"
 #include "ledger/devices.hpp"
 #include "report/escape.hpp"
 #include "report/explain.hpp"
-#include "run/run.hpp"
+#include "run/runner.hpp"
 #include "support/files.hpp"
 
 namespace convcheck {
@@ -48,15 +48,15 @@ std::vector<Candidate> candidates_of(const std::vector<Case>& cases, const RunOp
 
 // False if the diagnosis has nothing to add to the guess.
 bool refine(Case& guess, const Row& row) {
-  const std::string before = demands_json(guess);
+  const Json before = demands_json(guess);
   for (const Diagnosis& diagnosis : row.diagnosis) {
     if (!diagnosis.case_patch.empty()) guess = with_patch(std::move(guess), diagnosis.case_patch);
   }
   return demands_json(guess) != before;
 }
 
-void run_round(std::vector<Candidate>& candidates, const RunOptions& options, bool is_first,
-               bool is_last) {
+void run_round(std::vector<Candidate>& candidates, Runner& runner, InputLevel inputs,
+               InputLevel last_inputs, bool is_last) {
   std::vector<Case> guesses;
   for (Candidate& candidate : candidates) {
     if (candidate.is_settled) continue;
@@ -65,9 +65,7 @@ void run_round(std::vector<Candidate>& candidates, const RunOptions& options, bo
     candidate.devices.clear();
   }
   if (guesses.empty()) return;
-  RunOptions round = options;
-  if (is_first) round.asked.inputs = InputLevel::quick;
-  const Ledger ledger = run_cases(guesses, round);
+  const Ledger ledger = runner.run(guesses, inputs);
   for (const CaseEntry& entry : ledger.cases) candidates[std::stoul(entry.id)].entry = entry;
   for (const Row& row : ledger.results) {
     Candidate& candidate = candidates[std::stoul(row.case_id)];
@@ -78,7 +76,7 @@ void run_round(std::vector<Candidate>& candidates, const RunOptions& options, bo
     if (candidate.is_settled) continue;
     if (!is_last && !candidate.rows.empty() && refine(candidate.guess, candidate.rows.front()))
       continue;
-    const bool awaits_sweep = round.asked.inputs != options.asked.inputs &&
+    const bool awaits_sweep = inputs != last_inputs &&
                               std::ranges::count(candidate.rows, Status::pass, &Row::status) != 0;
     candidate.is_settled = !awaits_sweep;
   }
@@ -136,8 +134,11 @@ Identification identify(const std::vector<Case>& cases, RunOptions options,
   options.asked.filters.clear();
   options.ledger.clear();
   options.identify = true;
+  Runner runner(options);
+  const InputLevel asked = options.asked.inputs;
   for (int round = 1; round <= most_rounds; ++round) {
-    run_round(candidates, options, round == 1, round == most_rounds);
+    run_round(candidates, runner, round == 1 ? InputLevel::quick : asked, asked,
+              round == most_rounds);
   }
 
   Identification result;

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cases/case.hpp"
-#include "run/options.hpp"
+#include "plan/options.hpp"
 #include "support/error.hpp"
 
 namespace convcheck {

@@ -104,7 +104,8 @@ std::string block_table(const BlockRule& rule) {
 }  // namespace
 
 std::string rule_table(const Case& guess, const Row& row) {
-  return guess.block ? block_table(*guess.block) : element_table(guess.contract, row);
+  return block_rule(guess) != nullptr ? block_table(*block_rule(guess))
+                                      : element_table(guess.contract, row);
 }
 
 }  // namespace convcheck

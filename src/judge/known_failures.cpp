@@ -97,7 +97,7 @@ void mark_known_failures(const Case& subject_case, const DeviceEntry& device, In
   if (row.status == Status::unverified) return;
   // Where no sweep could add an input, `quick` is `exhaustive` too.
   const bool needs_no_sweep =
-      !subject_case.block && sweep_kind(subject_case.contract) == SweepKind::none;
+      block_rule(subject_case) == nullptr && sweep_kind(subject_case.contract) == SweepKind::none;
   const bool ran_all = level == InputLevel::quick && (row.swept.inputs != 0 || needs_no_sweep);
 
   std::vector<FindingKind> excused;

@@ -15,6 +15,10 @@ bool is_meant_for(const CaseEntry& entry, DeviceKind kind) {
   return std::ranges::find(entry.on, kind) != entry.on.end();
 }
 
+DeviceKind deciding_kind(const CaseEntry& entry) {
+  return entry.on.empty() ? device_kinds.front() : std::ranges::max(entry.on);
+}
+
 size_t device_index(const Ledger& ledger, std::string_view id) {
   return std::ranges::find(ledger.devices, id, &DeviceEntry::id) - ledger.devices.begin();
 }
@@ -24,7 +28,7 @@ const DeviceEntry& device_of(const Ledger& ledger, const Row& row) {
 }
 
 const std::string& hardware_of(const DeviceEntry& device) {
-  return device.kind == DeviceKind::cpu ? device.architecture : device.model;
+  return traits_of(device.kind).is_known_by_model ? device.model : device.architecture;
 }
 
 std::string device_label(const DeviceEntry& device) {

@@ -16,6 +16,9 @@ std::optional<DeviceKind> kind_of_device(std::string_view id);
 
 bool is_meant_for(const CaseEntry& entry, DeviceKind kind);
 
+// The kind of device that the gate wants the case verified on.
+DeviceKind deciding_kind(const CaseEntry& entry);
+
 // The device must be one of the ledger's.
 size_t device_index(const Ledger& ledger, std::string_view id);
 const DeviceEntry& device_of(const Ledger& ledger, const Row& row);

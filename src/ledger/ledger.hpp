@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "ledger/device_kinds.hpp"
 #include "ledger/failure_counts.hpp"
 #include "ledger/strictness.hpp"
 #include "ledger/vocabulary.hpp"

@@ -71,7 +71,7 @@ void record_parts(Ledger& ledger) {
                   .commit_compared = ledger.commit_compared};
   for (DeviceEntry& device : ledger.devices) {
     device.runner = ledger.runner;
-    if (device.kind == DeviceKind::cuda) device.load = ledger.asked.load;
+    if (traits_of(device.kind).runs_ptx) device.load = ledger.asked.load;
     part.devices.push_back(device.id);
   }
   ledger.parts.push_back(std::move(part));

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <limits>
 
+#include "ledger/devices.hpp"
 #include "ledger/json.hpp"
 #include "ledger/json_reader.hpp"
 #include "ledger/schema.hpp"
@@ -126,6 +127,14 @@ struct LedgerReader {
   }
 };
 
+template <class T>
+T read_part(std::string_view json) {
+  T part;
+  read_json(std::string(json), "a worker's message",
+            [&](JsonToken& root) { LedgerReader<true>::read(root, part); });
+  return part;
+}
+
 }  // namespace
 
 Ledger ledger_from_json(std::string json, std::string_view file) {
@@ -139,11 +148,12 @@ Ledger ledger_from_json(std::string json, std::string_view file) {
   return ledger;
 }
 
-Row row_from_json(std::string_view json) {
-  Row row;
-  read_json(std::string(json), "row",
-            [&](JsonToken& root) { LedgerReader<true>::read(root, row); });
-  return row;
+Row row_from_json(std::string_view json) { return read_part<Row>(json); }
+
+DeviceEntry device_from_json(std::string_view json) {
+  auto device = read_part<DeviceEntry>(json);
+  device.kind = kind_of_device(device.id).value();
+  return device;
 }
 
 }  // namespace convcheck

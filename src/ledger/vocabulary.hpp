@@ -7,7 +7,6 @@
 
 namespace convcheck {
 
-enum class DeviceKind { cpu, cuda };
 enum class InputLevel { automatic, witnesses, quick, exhaustive };
 enum class Load { ptx, cubin };
 enum class Status { pass, fail, unverified };
@@ -91,8 +90,6 @@ enum class DiagnosisKind {
 template <class Enum>
 inline constexpr std::nullptr_t words{};
 
-template <>
-inline constexpr auto words<DeviceKind> = std::to_array<std::string_view>({"cpu", "cuda"});
 template <>
 inline constexpr auto words<InputLevel> = std::to_array<std::string_view>({"auto", "witnesses",
                                                                            "quick", "exhaustive"});

@@ -107,6 +107,7 @@ std::string written(const T& value) {
 
 std::string ledger_to_json(const Ledger& ledger) { return written(ledger); }
 std::string case_to_json(const CaseEntry& entry) { return written(entry); }
+std::string device_to_json(const DeviceEntry& device) { return written(device); }
 std::string row_to_json(const Row& row) { return written(row); }
 
 }  // namespace convcheck

@@ -6,8 +6,8 @@
 #include <cctype>
 #include <map>
 
-#include "cases/case_json.hpp"
 #include "diagnose/case_text.hpp"
+#include "keys/witnesses.hpp"
 #include "support/file_kind.hpp"
 #include "support/files.hpp"
 

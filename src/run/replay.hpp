@@ -1,7 +1,7 @@
 // What a failing run hands over: a command that replays each row, and a file of witnesses.
 #pragma once
 
-#include "run/plan.hpp"
+#include "plan/plan.hpp"
 
 namespace convcheck {
 

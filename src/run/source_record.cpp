@@ -1,7 +1,5 @@
 #include "run/source_record.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "ledger/sources.hpp"
@@ -20,10 +18,6 @@ std::string path_of_file(const Case& subject_case) {
 
 }  // namespace
 
-std::filesystem::path journal_path(const Setting& setting, size_t job) {
-  return setting.scratch / fmt::format("journal-{}", job);
-}
-
 void SourceRecord::add_build(const std::vector<size_t>& jobs,
                              const std::optional<FileStates>& files) {
   const Reading& reading = readings_.emplace_back(files.value_or(Reading{}));
@@ -40,15 +34,15 @@ void SourceRecord::add_row(size_t index, const Row& row) {
   if (job.is_self_test) return;
   Known& known = known_[job.subject_case];
   if (!has_own_code(job.subject_case->subject) || job.subject_case->built_in) return;
-  if (const std::optional<Notes> notes = read_journal(journal_path(setting_, index))) {
-    const UsersFiles users_files = setting_.users_files.without(notes->system_folders);
+  if (const std::optional<Notes> notes = read_journal(journal_path(context_, index))) {
+    const UsersFiles users_files = context_.users_files.without(notes->system_folders);
     Reading& reading = readings_.emplace_back();
     for (const auto& [path, stamp] : notes->stamps) {
       if (users_files.has(path, stamp)) reading[path] = state_at_stamp(path, stamp);
     }
     known.readings.push_back(&reading);
   } else if (row.status != Status::unverified && is_watched_as_it_runs(job)) {
-    const bool never_ran = !is_python(job) && std::ranges::count(row.findings, FindingKind::build,
+    const bool never_ran = !is_interpreted(job) && std::ranges::count(row.findings, FindingKind::build,
                                                                  &Finding::kind) != 0;
     known.is_whole &= never_ran;
   }
@@ -73,7 +67,7 @@ void SourceRecord::write(const std::vector<Case>& cases, Ledger& ledger) {
 }
 
 void SourceRecord::scan_the_unwatched() {
-  Scanner scanner([&](const std::string& path) { return setting_.users_files.has(path); });
+  Scanner scanner([&](const std::string& path) { return context_.users_files.has(path); });
   for (auto& [subject_case, known] : known_) {
     if (!has_own_code(subject_case->subject) || (known.is_whole && !subject_case->built_in))
       continue;
@@ -88,7 +82,7 @@ void SourceRecord::scan_the_unwatched() {
 void SourceRecord::name_files(const Case& subject_case, const Known& known, CaseEntry& entry,
                               Ledger& ledger) {
   const auto name_of = [&](const std::string& path) {
-    return setting_.users_files.name_of(path, subject_case);
+    return context_.users_files.name_of(path, subject_case);
   };
   for (const Reading* reading : known.readings) {
     const auto [id, is_new] = absent_ids_.try_emplace({reading, subject_case.folder});
@@ -120,7 +114,7 @@ void SourceRecord::compare_with_commit(const std::vector<Case>& cases, Ledger& l
       if (!is_embedded(path) && !path.ends_with('/')) paths.insert(path);
     }
   }
-  const auto uncommitted = uncommitted_files(paths, folders, ledger.commit, setting_.scratch);
+  const auto uncommitted = uncommitted_files(paths, folders, ledger.commit, context_.scratch);
   ledger.commit_compared = uncommitted.has_value();
   if (!uncommitted) return;
   for (size_t i = 0; i < cases.size(); ++i) {
@@ -131,12 +125,12 @@ void SourceRecord::compare_with_commit(const std::vector<Case>& cases, Ledger& l
     const std::string file = path_of_file(one);
     const std::string state = state_of(file);
     if (uncommitted->contains(file) || (state != one.file_hash && !is_stream(file)))
-      names.push_back(setting_.users_files.name_of(file, one));
+      names.push_back(context_.users_files.name_of(file, one));
     const auto known = known_.find(&one);
     for (const std::string& path : known == known_.end() ? std::set<std::string>{} : *uncommitted) {
       const auto has_it = [&](const Reading* reading) { return reading->contains(path); };
       if (std::ranges::any_of(known->second.readings, has_it))
-        names.push_back(setting_.users_files.name_of(path, one));
+        names.push_back(context_.users_files.name_of(path, one));
     }
     sort_without_repeats(names);
     ledger.cases[i].uncommitted = std::move(names);

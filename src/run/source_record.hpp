@@ -5,17 +5,14 @@
 #include <map>
 #include <set>
 
-#include "run/plan.hpp"
+#include "plan/plan.hpp"
 #include "sources/file_state.hpp"
 
 namespace convcheck {
 
-// Where the process that runs a job notes what it reads.
-std::filesystem::path journal_path(const Setting& setting, size_t job);
-
 class SourceRecord {
  public:
-  SourceRecord(const Setting& setting, const Plan& plan) : setting_(setting), plan_(plan) {}
+  SourceRecord(const RunContext& context, const Plan& plan) : context_(context), plan_(plan) {}
 
   // The user's files that went into the build of these jobs, or into its failure, if that is known.
   void add_build(const std::vector<size_t>& jobs, const std::optional<FileStates>& files);
@@ -39,7 +36,7 @@ class SourceRecord {
   void name_files(const Case& subject_case, const Known& known, CaseEntry& entry, Ledger& ledger);
   void compare_with_commit(const std::vector<Case>& cases, Ledger& ledger) const;
 
-  const Setting& setting_;
+  const RunContext& context_;
   const Plan& plan_;
   long long start_ = time_now();
   std::deque<Reading> readings_;

@@ -1,7 +1,7 @@
 #include "sources/routine.hpp"
 
-#include "cases/stock.hpp"
 #include "sources/scan.hpp"
+#include "stock/stock.hpp"
 #include "support/hash.hpp"
 #include "support/resources.hpp"
 
@@ -20,8 +20,8 @@ std::string code_text(const Code& code) {
 
 std::string routine_digest(const Case& subject_case) {
   const Subject& subject = subject_case.subject;
-  if (subject.kind == SubjectKind::ptx) return short_hash(code_text(subject.code));
-  if (subject.kind != SubjectKind::stock || subject_case.block) return {};
+  if (as<CvtSubject>(subject) != nullptr) return short_hash(code_text(subject.code));
+  if (has_own_code(subject) || block_rule(subject_case) != nullptr) return {};
   // With a toolkit and without, so that every machine gets the same digest.
   std::string text;
   for (const DeviceKind device : subject_case.on) {

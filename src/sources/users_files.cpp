@@ -103,7 +103,8 @@ UsersFiles::UsersFiles(const std::vector<const Case*>& cases,
   for (const Case* one : cases) {
     if (one->built_in) continue;
     folders.insert(one->folder);
-    if (takes_arrays(one->subject)) folders.insert(one->subject.array.path.parent_path());
+    if (const ArraySubject* array = arrays_of(one->subject))
+      folders.insert(array->path.parent_path());
   }
   for (const std::string& folder : folders) {
     if (folder.empty()) continue;

@@ -9,12 +9,12 @@
 #include <set>
 
 #include "cases/arch.hpp"
-#include "cases/case_json.hpp"
-#include "cases/describe.hpp"
 #include "cases/layout.hpp"
 #include "harness/expectation.hpp"
 #include "inputs/constants.hpp"
 #include "judge/judge.hpp"
+#include "keys/case_keys.hpp"
+#include "keys/describe.hpp"
 #include "support/hash.hpp"
 #include "text/values.hpp"
 
@@ -24,14 +24,14 @@ namespace {
 // The case with every demand that can be stricter or weaker set to one fixed value, so that only
 // its formats, modes and layout are left.
 Case bare_rule(const Case& subject_case) {
-  Case bare{.contract = subject_case.contract, .block = subject_case.block};
+  Case bare{.contract = subject_case.contract, .rule = subject_case.rule};
   bare.contract.nan = NanRule::any;
   bare.contract.domain = {};
   bare.contract.free_zero_sign = false;
   bare.contract.scales = {};
   bare.contract.zero_points = {.open = bare.contract.adjustment.has_zero_point};
-  if (bare.block) {
-    BlockRule& rule = *bare.block;
+  if (auto* block = std::get_if<BlockRule>(&bare.rule)) {
+    BlockRule& rule = *block;
     rule.nan = BlockNan::any;
     rule.approximate_ulps = 0;
     rule.zero_scale = 0;
@@ -129,16 +129,15 @@ void record_constants(const Case& subject_case, Strictness& strictness) {
 }
 
 void record_array_limits(const Case& subject_case, Strictness& strictness) {
-  const ArraySubject& array = subject_case.subject.array;
-  const ArrayRules& rules = array.rules;
+  const ArrayRules& rules = array_rules(subject_case.subject);
   const Conversion& conversion = subject_case.contract.conversion;
   strictness.src_align = least_alignment(rules, rules.src_bits, conversion.from);
   strictness.multiple_of = rules.multiple_of;
   strictness.min_length = rules.min_length;
   strictness.large = rules.large;
   if (rules.has_rows) strictness.checks.emplace_back("rows");
-  if (subject_case.subject.kind == SubjectKind::python) {
-    strictness.arrays = word(array.framework);
+  if (const auto* function = as<PythonSubject>(subject_case.subject)) {
+    strictness.arrays = word(function->framework);
     if (!rules.contiguous)
       strictness.checks.emplace_back(rules.has_rows ? "strided rows" : "strided elements");
     return;
@@ -147,20 +146,21 @@ void record_array_limits(const Case& subject_case, Strictness& strictness) {
   strictness.dst_align = least_alignment(rules, rules.dst_bits, target(conversion));
   if (rules.never_large) strictness.waives.emplace_back("the large array");
   for (const Quantity stride : {Quantity::src_stride, Quantity::dst_stride}) {
-    if (mentions(array.args, stride)) strictness.checks.emplace_back(word(stride));
+    if (mentions(std::get<KernelSubject>(subject_case.subject.kind).args, stride))
+      strictness.checks.emplace_back(word(stride));
   }
 }
 
 Strictness strictness_of(const Case& subject_case, const CaseEntry& entry) {
   Strictness strictness;
-  const std::string rule = short_hash(demands_json(bare_rule(subject_case)));
+  const std::string rule = short_hash(spaced_json(demands_json(bare_rule(subject_case))));
   if (rule != entry.demands) strictness.rule = rule;
-  if (!subject_case.known_failures.empty()) strictness.code = short_hash(means_json(subject_case));
-  if (subject_case.block) {
-    record_block_demands(*subject_case.block, strictness);
-  } else {
-    record_element_demands(subject_case.contract, strictness);
-  }
+  if (!subject_case.known_failures.empty())
+    strictness.code = short_hash(spaced_json(means_json(subject_case)));
+  match(
+      subject_case.rule,
+      [&](const ElementwiseRule&) { record_element_demands(subject_case.contract, strictness); },
+      [&](const BlockRule& block) { record_block_demands(block, strictness); });
   record_operand_values("scale", formats::f32, subject_case.contract.scales, strictness);
   record_operand_values("zero_point", formats::i32, subject_case.contract.zero_points, strictness);
   record_patterns(subject_case.subject, strictness);

@@ -12,6 +12,13 @@ class LibraryError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Declares a C function of a library that is opened at run time, as in
+// `constexpr Symbol<int(const char*)> puts{"puts"}`.
+template <class Signature>
+struct Symbol {
+  const char* name;
+};
+
 // A shared library opened at run time. It stays loaded until the process ends.
 class Library {
  public:
@@ -19,12 +26,11 @@ class Library {
     if (handle_ == nullptr) throw LibraryError(dlerror());
   }
 
-  // Calls a C function. The arguments' types must be exactly its parameters'.
-  template <class Result = int, class... Arguments>
-  Result call(const char* name, Arguments... arguments) const {
-    void* function = dlsym(handle_, name);
+  template <class Signature>
+  Signature* operator[](Symbol<Signature> symbol) const {
+    void* function = dlsym(handle_, symbol.name);
     if (function == nullptr) throw LibraryError(dlerror());
-    return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
+    return reinterpret_cast<Signature*>(function);
   }
 
  private:

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sched.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -25,95 +24,82 @@ std::vector<char*> argument_vector(const std::vector<std::string>& arguments) {
   return argv;
 }
 
-std::string cannot_run(const std::string& program, int error) {
-  return "cannot run " + program + ": " + std::strerror(error);
-}
-
-// `start` is given the descriptor for a child's output. It returns the child, or -1 if there is
-// none.
-template <class Start>
-ProgramResult collect(Start start) {
-  std::array<int, 2> pipe_ends{};
-  if (pipe2(pipe_ends.data(), O_CLOEXEC) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
-  }
-  const pid_t child = start(pipe_ends[1]);
-  close(pipe_ends[1]);
-  ProgramResult result;
-  std::array<char, 4096> block{};
-  ssize_t size = 0;
-  while ((size = TEMP_FAILURE_RETRY(read(pipe_ends[0], block.data(), block.size()))) > 0) {
-    result.output.append(block.data(), static_cast<size_t>(size));
-  }
-  close(pipe_ends[0]);
-  int status = -1;
-  if (child > 0) TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-  result.succeeded = status == 0;
-  if (child > 0 && WIFSIGNALED(status)) result.output += "the process " + ending_text(status);
-  return result;
-}
-
-// With an `input` descriptor, what it prints as errors is dropped.
-ProgramResult spawn_and_read(const std::vector<std::string>& arguments, int input) {
-  int error = 0;
-  const ProgramResult result = collect([&](int output) {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    if (input < 0) {
-      posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    } else {
-      posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-      posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    }
-    const std::vector<char*> argv = argument_vector(arguments);
-    pid_t child = 0;
-    error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    return error == 0 ? child : -1;
-  });
-  return error == 0 ? result : ProgramResult{false, cannot_run(arguments[0], error)};
+// Prints without a buffer, which a child shares with its parent.
+void print_error(std::string_view text) {
+  std::ignore = write(STDERR_FILENO, text.data(), text.size());
 }
 
 }  // namespace
 
-ProgramResult run_program(const std::vector<std::string>& arguments) {
-  return spawn_and_read(arguments, -1);
+pid_t start_child(const std::function<void()>& work) {
+  static_cast<void>(std::fflush(nullptr));
+  const pid_t child = fork();
+  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
+  if (child != 0) return child;
+  // The child never returns into the parent's stack, whose destructors are the parent's.
+  try {
+    work();
+    _exit(0);
+  } catch (const std::exception& error) {
+    print_error(error.what());
+  } catch (...) {
+    print_error("an exception was not caught");
+  }
+  _exit(1);
 }
 
-ProgramResult ask_program(const std::vector<std::string>& arguments, std::string_view input) {
-  // A pipe would fill while the program waits for its answers to be read.
-  const int file = memfd_create("input", MFD_CLOEXEC);
-  ProgramResult result;
-  if (pwrite(file, input.data(), input.size(), 0) == std::ssize(input))
-    result = spawn_and_read(arguments, file);
-  close(file);
-  return result;
+int wait_for(pid_t child) {
+  int status = -1;
+  TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+  return status;
+}
+
+std::array<int, 2> make_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
+  return ends;
 }
 
 ProgramResult run_in_child(const std::function<void()>& work) {
-  int error = 0;
-  ProgramResult result = collect([&](int output) {
-    const pid_t child = fork();
-    if (child < 0) error = errno;
-    if (child != 0) return child;
-    dup2(output, STDOUT_FILENO);
-    dup2(output, STDERR_FILENO);
-    try {
-      work();
-      _exit(0);
-    } catch (const std::exception& failure) {
-      std::ignore = write(STDERR_FILENO, failure.what(), std::strlen(failure.what()));
-    }
-    _exit(1);
+  const std::array pipe = make_pipe();
+  const pid_t child = start_child([&] {
+    dup2(pipe[1], STDOUT_FILENO);
+    dup2(pipe[1], STDERR_FILENO);
+    work();
   });
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a process");
+  close(pipe[1]);
+  ProgramResult result;
+  std::array<char, 4096> block{};
+  ssize_t size = 0;
+  while ((size = TEMP_FAILURE_RETRY(read(pipe[0], block.data(), block.size()))) > 0) {
+    result.output.append(block.data(), static_cast<size_t>(size));
+  }
+  close(pipe[0]);
+  const int status = wait_for(child);
+  result.succeeded = status == 0;
+  if (WIFSIGNALED(status)) result.output += "the process " + ending_text(status);
   return result;
 }
 
+ProgramResult run_program(const std::vector<std::string>& arguments) {
+  return run_in_child([&] { become_program(arguments); });
+}
+
+ProgramResult ask_program(const std::vector<std::string>& arguments, std::string_view input) {
+  return run_in_child([&] {
+    dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+    // A pipe would fill while the program waits for its answers to be read.
+    const int file = memfd_create("input", MFD_CLOEXEC);
+    if (pwrite(file, input.data(), input.size(), 0) != std::ssize(input)) _exit(1);
+    dup2(file, STDIN_FILENO);
+    become_program(arguments);
+  });
+}
+
 void become_program(const std::vector<std::string>& arguments) {
-  execv(arguments[0].c_str(), argument_vector(arguments).data());
-  throw std::runtime_error(cannot_run(arguments[0], errno));
+  execvp(arguments[0].c_str(), argument_vector(arguments).data());
+  throw std::runtime_error("cannot run " + arguments[0] + ": " + std::strerror(errno));
 }
 
 std::string ending_text(int wait_status) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <array>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -21,7 +24,16 @@ ProgramResult ask_program(const std::vector<std::string>& arguments, std::string
 
 // Forks, and has the child call `work`, which may replace it with a program. The child succeeds if
 // `work` returns, and prints the message of anything that it throws.
+pid_t start_child(const std::function<void()>& work);
+
+// Returns its wait status.
+int wait_for(pid_t child);
+
+// Starts a child, and waits for it.
 ProgramResult run_in_child(const std::function<void()>& work);
+
+// The end to read, and then the end to write.
+std::array<int, 2> make_pipe();
 
 // Replaces this process. Throws if it cannot.
 [[noreturn]] void become_program(const std::vector<std::string>& arguments);

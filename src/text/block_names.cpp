@@ -27,8 +27,8 @@ constexpr auto block_formats = std::to_array<NamedBlockFormat>({{"mxfp8_e4m3", f
 
 [[noreturn]] void refuse_name(std::string_view key, std::string_view name,
                               const std::vector<std::string_view>& choices) {
-  throw InputError(fmt::format("{} is not a {} of this conversion\n  help: {}", in_quotes(name),
-                               key, suggest(name, choices)));
+  throw InputError(fmt::format("{} is not a {} of this conversion", in_quotes(name), key),
+                   suggest(name, choices));
 }
 
 }  // namespace
@@ -87,8 +87,9 @@ BlockRule usual_block_rule(std::string_view from, std::string_view to) {
   const std::string_view other = rule.quantises ? from : to;
   rule.plain = find_format(other).value_or(Format{});
   if (rule.plain != formats::f32 && rule.plain != formats::f16 && rule.plain != formats::bf16) {
-    throw InputError(fmt::format("{} cannot be the other side of {}\n  help: use f32, f16 or bf16",
-                                 in_quotes(other), block_format_name(rule.format)));
+    throw InputError(fmt::format("{} cannot be the other side of {}", in_quotes(other),
+                                 block_format_name(rule.format)),
+                     "use f32, f16 or bf16");
   }
   rule.scale_rule = scale_rules_for(rule).front();
   rule.saturation = rule.quantises ? Saturation::finite : Saturation::none;

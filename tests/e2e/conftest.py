@@ -119,6 +119,25 @@ def toolkit(request):
         pytest.skip(f"NOT RUN, no CUDA toolkit: {request.node.name}")
 
 
+@pytest.fixture(scope="session")
+def stand_in_driver(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("driver")
+    source = ROOT / "tests/e2e/subjects/stand_in_driver.cpp"
+    subprocess.run(["c++", "-shared", "-fPIC", source, "-o", folder / "libcuda.so.1"], check=True)
+    return folder
+
+
+@pytest.fixture
+def stand_in(stand_in_driver, toolkit):
+    """The environment of a machine with a GPU of this capability, on which nothing loads."""
+
+    def environment(sm=90, **more):
+        variables = {f"STAND_IN_{name.upper()}": str(value) for name, value in more.items()}
+        return variables | {"LD_LIBRARY_PATH": str(stand_in_driver), "STAND_IN_SM": str(sm)}
+
+    return environment
+
+
 @pytest.fixture(params=["cpu", "cuda"])
 def device(request):
     return "cpu" if request.param == "cpu" else request.getfixturevalue("gpu")

@@ -152,8 +152,8 @@ ARRAYS = "kernels/harness/span_arrays.hpp"
         (
             "wide source",
             SWEEP,
-            "if (level) return compare_rest<false>(courses);",
-            "if (level) return tally_.calls += 1023, Verdict::holds;",
+            "if (same_binade) return compare_rest<false>(trends);",
+            "if (same_binade) return tally_.calls += 1023, Verdict::holds;",
         ),
         ("block", BLOCK_SWEEP, "if (verdict.is_wrong())", "if (false)"),
         ("array", ARRAYS, "changed |= after[i] ^ words[i];", ";"),

@@ -113,7 +113,7 @@ def test_a_ledger_takes_any_character_but_only_as_utf8(convcheck):
     [
         (b"1.2841e4", "12,841 of"),
         (b"12841.0", "12,841 of"),
-        (b"18446744073709551615", "18,446,744,073,709,551,615 of"),
+        (b"18446744073709551615", "18,446,744,073,709,551,615 tries of"),
         (b"18446744073709551616", "whole number"),
         (b"0.5", "whole number"),
         (b"1e-400", "whole number"),

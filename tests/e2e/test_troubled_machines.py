@@ -198,3 +198,10 @@ def test_the_harness_is_clean_under_compute_sanitizer(convcheck, gpu):
     for args in (sweeps, [*arrays, "--filter=*tiled*", "--filter=*/strided"]):
         code, log = sanitized(convcheck, *args, "--device", gpu)
         assert (code, "Invalid" in log, "SUMMARY" in log) == (0, False, True), log
+
+
+def test_a_gpu_that_loads_nothing_passes_nothing(convcheck, stand_in):
+    cases = [{"id": on, "from": "f32", "to": "f64", "on": on} for on in ("cpu", "cuda")]
+    run = Run(convcheck, cases, env=stand_in())
+    found = [(row["case"], row["device"], outcome(row)) for row in run.rows]
+    assert found == [("cpu", "cpu", "pass"), ("cuda", "cuda:0", "device_error")]

@@ -1,10 +1,10 @@
 // Loading opens the one file. Nothing here follows a subject's includes, builds it or runs it.
 #include <algorithm>
 
-#include "cases/case_json.hpp"
-#include "cases/describe.hpp"
-#include "cases/load.hpp"
-#include "cases/ptx_form.hpp"
+#include "case_files/load.hpp"
+#include "cvt/form.hpp"
+#include "keys/case_keys.hpp"
+#include "keys/describe.hpp"
 #include "support/hash.hpp"
 #include "targets.hpp"
 #include "text/letters.hpp"
@@ -16,7 +16,7 @@ namespace {
 std::string as_case_file(const std::vector<Case>& cases) {
   std::string text;
   for (const Case& one : cases) {
-    const std::string json = case_json(one);
+    const std::string json = spaced_json(case_json(one));
     text += (text.empty() ? "" : ",\n") + json.substr(0, json.rfind(R"(, "file": )")) + '}';
   }
   return R"({"cases": [)" + text + "]}";
@@ -32,9 +32,8 @@ std::string conversions(const std::vector<Case>& cases) {
 }
 
 std::string meaning(const PtxForm& form) {
-  return case_json({.contract = form.contract,
-                    .arch = form.arch,
-                    .subject = {.kind = SubjectKind::ptx, .ptx = form.name}}) +
+  return spaced_json(case_json(
+             {.contract = form.contract, .arch = form.arch, .subject = {CvtSubject{form.name}}})) +
          ptx_code(form).body;
 }
 

@@ -74,7 +74,7 @@ WORD_SOURCES = {
     "ledger": ["src/ledger/schema.hpp", "src/ledger/vocabulary.hpp"],
     "policy": ["src/gate/policy.*", "src/ledger/vocabulary.hpp"],
     "value": ["src/text/names.cpp", "tests/unit/text/values_test.cpp"],
-    "ptx": ["src/cases/ptx_syntax.cpp"],
+    "ptx": ["src/cvt/syntax.cpp"],
     "npy": ["src/convert/npy.cpp"],
 }
 

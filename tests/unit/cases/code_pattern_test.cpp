@@ -1,4 +1,4 @@
-#include "cases/code_pattern.hpp"
+#include "patterns/code_pattern.hpp"
 
 #include <random>
 #include <regex>

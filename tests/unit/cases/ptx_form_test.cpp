@@ -1,14 +1,13 @@
-#include "cases/ptx_form.hpp"
-
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "case_files/load.hpp"
 #include "cases/arch.hpp"
-#include "cases/code_pattern.hpp"
-#include "cases/load.hpp"
-#include "cases/ptx_syntax.hpp"
 #include "catch.hpp"
+#include "cvt/form.hpp"
+#include "cvt/syntax.hpp"
+#include "patterns/code_pattern.hpp"
 #include "support/error.hpp"
 
 namespace convcheck {
@@ -28,12 +27,13 @@ TEST_CASE("the catalogue has as many cvt forms for each GPU as ptxas 13.0 takes"
             return one.arch.empty() || std::ranges::any_of(one.arch, runs);
           }) == gpu.second);
   }
-  for (const Case& one : cases) REQUIRE(one.id == "ptx/" + one.subject.ptx);
+  for (const Case& one : cases) REQUIRE(one.id == "ptx/" + as<CvtSubject>(one.subject)->form);
 }
 
 TEST_CASE("a form with one modifier more or less is in the catalogue, or is refused", "[ptx]") {
   std::set<std::string> listed;
-  for (const Case& one : load_embedded_cases("cases/ptx/")) listed.insert(one.subject.ptx);
+  for (const Case& one : load_embedded_cases("cases/ptx/"))
+    listed.insert(as<CvtSubject>(one.subject)->form);
   for (const std::string& name : listed) {
     for (const auto flag :
          {&PtxSyntax::relu, &PtxSyntax::ftz, &PtxSyntax::sat, &PtxSyntax::satfinite}) {

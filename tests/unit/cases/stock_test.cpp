@@ -1,4 +1,4 @@
-#include "cases/stock.hpp"
+#include "stock/stock.hpp"
 
 #include "cases/layout.hpp"
 #include "catch.hpp"

@@ -68,7 +68,7 @@ TEST_CASE("an error in a row names the line and the column of the value") {
   } catch (const InputError& error) {
     message = error.what();
   }
-  CHECK(message == "row:2:24: error: expected true or false");
+  CHECK(message == "a worker's message:2:24: error: expected true or false");
 }
 
 TEST_CASE("no prefix of a row reads as a row") {

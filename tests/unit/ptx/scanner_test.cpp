@@ -1,7 +1,7 @@
 #include "ptx/scanner.hpp"
 
-#include "arrays/signature.hpp"
 #include "catch.hpp"
+#include "kernel/signature.hpp"
 
 using namespace convcheck;
 

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "device/backend.hpp"
+
+namespace convcheck {
+
+const Backend& cpu_backend();
+
+}  // namespace convcheck

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "device/backend.hpp"
+
+namespace convcheck {
+
+const Backend& cuda_backend();
+
+}  // namespace convcheck

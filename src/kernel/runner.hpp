@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernel/image.hpp"
+#include "arrays/runner.hpp"
+
+namespace convcheck {
+
+// Loads the kernel on the module's device. Throws BuildError and DeviceError.
+std::unique_ptr<ArrayRunner> kernel_runner(const Case& subject_case, KernelImage image, Module& device);
+
+}  // namespace convcheck
