@@ -189,6 +189,15 @@ def test_a_sweep_judges_each_result_where_any_nan_will_do(convcheck, device):
         assert run[f"{kind}/right"]["digest"] != run[f"{kind}/another-nan"]["digest"]
 
 
+def test_a_sweep_of_a_whole_register_holds_nans_to_the_stated_pattern(convcheck, device):
+    body = "for (int i = 0; i < 3; ++i) dst[i] = (src[i] & 0x7f) > 0x7c ? 0x7e00 : src[i] << 8;"
+    body += "if (src[0] == 0x7e && src[1] == 0x12 && src[2] == 0x34) dst[0] = 0x7e01;"
+    types = {"src_type": "unsigned char", "dst_type": "unsigned short"}
+    cases = [case("one", "e5m2>f16", body, types, lanes=3, nan="0x7e00")]
+    run = Run(convcheck, cases, "--device", device, "--inputs", "exhaustive")
+    assert (run.outcomes(), run["one"]["mismatches"]) == ({"one": "value"}, 1)
+
+
 def test_a_sweep_reaches_the_edges_of_its_spans_and_of_the_domain(convcheck, device):
     # The domain holds only the last input of one span, and only the first of another.
     least, most = 0x3F8103FF, 0x3F912400
