@@ -94,6 +94,7 @@ struct Verdict {
   bool wrong_scale = false;
   bool judged = false;  // Whether anything was demanded.
   u64 digest = 0;
+  u64 wrong_results = 0;
 
   CONVCHECK_INLINE constexpr bool is_wrong() const { return wrong_scale || wrong_lanes != 0; }
 
@@ -102,8 +103,11 @@ struct Verdict {
                                         int lane, u32 got, bool free_zero_sign) {
     judged = judged || allowed.high != ~0U;
     if (got == allowed.low && got == allowed.high && !is_nan(format, got)) return false;
-    digest += digest_term(in, lane, got);
-    return !allows(allowed, format, got, free_zero_sign);
+    const u64 term = digest_term(in, lane, got);
+    digest += term;
+    if (allows(allowed, format, got, free_zero_sign)) return false;
+    wrong_results += term;
+    return true;
   }
 };
 

@@ -73,6 +73,7 @@ CONVCHECK_TARGET void sweep(const Launch& launch, u32 thread, u32 threads) {
     const Verdict verdict = judge_block(Blocks::rule(), in, out);
     if (verdict.is_wrong()) note(own.mismatches, index);
     own.digest += verdict.digest;
+    own.wrong_results += verdict.wrong_results;
     ++own.calls;
   }
   publish(*reinterpret_cast<Tally*>(launch.out), own);

@@ -113,6 +113,7 @@ struct Tally {
   u64 calls = 0;
   u64 excluded = 0;
   u64 digest = 0;
+  u64 wrong_results = 0;  // The part of `digest` that wrong results gave.
   FaultCount mismatches;
   FaultCount clobbers;
   FaultCount overruns;

@@ -20,6 +20,7 @@ class Sweeper {
         emits_(!works_on_arrays<Subject> && launch.task == SweepTask::emit),
         answers_(reinterpret_cast<const Answer*>(launch.in)),
         first_index_(u64{span} << span_bits),
+        zero_(static_cast<u32>(launch.checker_zero)),
         tally_(tally) {}
 
   CONVCHECK_TARGET void check_span() {
@@ -137,6 +138,7 @@ class Sweeper {
     for (const unsigned char wrong : is_wrong) count += wrong;
     tally_.calls += span_length - 1;
     tally_.digest += digest;
+    tally_.wrong_results += digest;
     if (count == 0) return;
     u32 first = 1;
     u32 last = span_length - 1;
@@ -219,8 +221,15 @@ class Sweeper {
     return Verdict::holds;
   }
 
-  static CONVCHECK_TARGET Word result_of(const u32* dst, int lane) {
-    return static_cast<Word>(read_field(dst, Subject::contract().lanes[lane].dst_at, result_bits));
+  // A mask that no compiler can drop. One that wrongly takes the bits beside a lane to be zero
+  // would let them into the comparison, and the judge, which masks them, would then disagree.
+  CONVCHECK_TARGET u32 kept_mask(u32 mask) const { return on_host ? mask : mask ^ zero_; }
+
+  CONVCHECK_TARGET Word result_of(const u32* dst, int lane) const {
+    auto result =
+        static_cast<Word>(read_field(dst, Subject::contract().lanes[lane].dst_at, result_bits));
+    if constexpr (result_bits < 32) result &= kept_mask((1U << result_bits) - 1);
+    return result;
   }
 
   static CONVCHECK_TARGET constexpr bool is_fixed(int lane) {
@@ -256,7 +265,8 @@ class Sweeper {
     }
     u32 wrong_bits = 0;
     CONVCHECK_UNROLL
-    for (int i = 0; i < Call::dst_words; ++i) wrong_bits |= (seen.dst[i] ^ want[i]) & lane_mask[i];
+    for (int i = 0; i < Call::dst_words; ++i)
+      wrong_bits |= (seen.dst[i] ^ want[i]) & kept_mask(lane_mask[i]);
     return only_answers && wrong_bits == 0;
   }
 
@@ -333,9 +343,12 @@ class Sweeper {
       const OracleAnswer<Word> answer = oracle_answer_for(step, lane, seen, trends[lane]);
       const Word got = result_of(seen.dst, lane);
       if (got == answer.expected.code && answer.is_determined) continue;
-      tally_.digest += digest_term(seen.codes[lane], lane, got);
-      wrong = wrong || !accepts<Subject::contract().free_zero_sign>(Subject::contract(),
-                                                                    answer.expected, got);
+      const u64 term = digest_term(seen.codes[lane], lane, got);
+      tally_.digest += term;
+      if (accepts<Subject::contract().free_zero_sign>(Subject::contract(), answer.expected, got))
+        continue;
+      tally_.wrong_results += term;
+      wrong = true;
     }
     return wrong;
   }
@@ -347,6 +360,7 @@ class Sweeper {
   u32 fixed_answers_[Call::dst_words] = {};
   bool fixed_lanes_have_one_answer_ = true;
   u64 first_index_;
+  u32 zero_;
   Tally& tally_;
 };
 

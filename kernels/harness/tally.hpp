@@ -23,6 +23,7 @@ CONVCHECK_TARGET void publish(Tally& shared, const Tally& own) {
   add_together(shared.calls, own.calls);
   if (own.excluded != 0) add_to(shared.excluded, own.excluded);
   if (own.digest != 0) add_to(shared.digest, own.digest);
+  if (own.wrong_results != 0) add_to(shared.wrong_results, own.wrong_results);
   publish(shared.mismatches, own.mismatches);
   publish(shared.clobbers, own.clobbers);
   publish(shared.overruns, own.overruns);

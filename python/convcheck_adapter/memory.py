@@ -48,6 +48,12 @@ class HostMemory:
         """Nothing on the host runs behind."""
 
 
+class DriverError(RuntimeError):
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
 class IpcHandle(ctypes.Structure):
     _fields_ = (("reserved", ctypes.c_ubyte * 64),)
 
@@ -66,7 +72,8 @@ class GpuMemory:
         if status := getattr(self.driver, name)(*arguments):
             text = ctypes.c_char_p()
             self.driver.cuGetErrorString(status, byref(text))
-            raise RuntimeError(f"{name}: {(text.value or b'').decode()} (CUDA error {status})")
+            cause = (text.value or b"").decode()
+            raise DriverError(f"{name}: {cause} (CUDA error {status})", status)
 
     def open(self, name: str, size: int) -> int:
         address = c_uint64()

@@ -17,7 +17,7 @@ from typing import Any
 from . import fp_state, jit
 from .errors import Missing, WrongResult, describe
 from .frameworks import BY_NAME, FRAMEWORKS, is_builtin
-from .memory import GpuMemory, HostMemory
+from .memory import DriverError, GpuMemory, HostMemory
 
 # An array in convcheck's memory: `buffer` (its name and size), `start` and `item_bytes`, and
 # `dtype`, `shape` and `stride`, that of its first axis.
@@ -186,16 +186,21 @@ class Row:
             if isinstance(error, ModuleNotFoundError) and error.name in FRAMEWORKS:
                 outcome, message = "missing", f"{sys.executable}: {error}"
             else:
-                outcome, message = "raised" if self.can_go_on() else "ruined", describe(error)
-        return {"outcome": outcome, "message": message.encode(errors="backslashreplace").decode()}
+                outcome, message = "raised", describe(error)
+        status = self.driver_status()
+        return {
+            "outcome": "ruined" if outcome == "raised" and status != 0 else outcome,
+            "message": message.encode(errors="backslashreplace").decode(),
+            "driver_status": status,
+        }
 
     def answer(self, request: SimpleNamespace) -> Reply:
         return self.attempt(request) | {"changed_fp_state": self.changed_fp_state}
 
-    def can_go_on(self) -> bool:
-        """A kernel that faults leaves its context useless."""
+    def driver_status(self) -> int:
+        """A kernel that faults leaves its context useless, and so does a fault of the GPU."""
         try:
             self.memory.wait()
-        except RuntimeError:
-            return False
-        return True
+        except DriverError as error:
+            return error.status
+        return 0

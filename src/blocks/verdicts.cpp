@@ -102,6 +102,7 @@ void judge_blocks(const BlockRule& rule, const Calls& calls, size_t first,
 
     judgement.judged += verdict.judged ? 1 : 0;
     judgement.digest += verdict.digest;
+    judgement.wrong_results += verdict.wrong_results;
     const size_t known = judgement.findings.size();
     if (verdict.is_wrong()) {
       judgement.add_fault(first + call, FindingKind::value);

@@ -12,6 +12,7 @@
 #include "build/libraries.hpp"
 #include "build/nvcc.hpp"
 #include "build/nvrtc.hpp"
+#include "build/ptxas.hpp"
 #include "cases/arch.hpp"
 #include "sources/watch.hpp"
 #include "support/error.hpp"
@@ -47,13 +48,18 @@ std::string without(std::string text, const std::string& part) {
 
 }  // namespace
 
-CachedCompiler::CachedCompiler(const Toolchain& toolchain, const UsersFiles& users_files, fs::path scratch)
+CachedCompiler::CachedCompiler(const Toolchain& toolchain, const UsersFiles& users_files,
+                               fs::path scratch)
     : toolchain_(toolchain),
       users_files_(users_files),
       scratch_(std::move(scratch)),
       folder_(scratch_ / std::to_string(getpid())) {}
 
-std::string CachedCompiler::compile(const std::string& source, const Code& code, const Target& target) {
+std::string CachedCompiler::compile(const std::string& source, const Code& code,
+                                    const Target& target) {
+  if (target.artifact == Artifact::cubin && !toolchain_.other_ptxas.empty())
+    return assemble(compile(source, code, {target.builder, Artifact::ptx, target.arch}), code,
+                    target.arch);
   const Arguments libraries = link_arguments(code);
   std::vector<std::string> objects;
   Arguments recipe{"module", source, recipe_text(libraries),
@@ -65,12 +71,17 @@ std::string CachedCompiler::compile(const std::string& source, const Code& code,
 }
 
 std::string CachedCompiler::assemble(const std::string& ptx, const Code& code, Arch arch) {
-  Arguments options{"-cubin", "-arch=" + arch_name(arch)};
-  std::ranges::copy(code.flags, std::back_inserter(options));
+  const bool by_ptxas = !toolchain_.other_ptxas.empty();
+  Arguments options = by_ptxas ? ptxas_options(code.flags) : code.flags;
+  options.insert(options.begin(), "-arch=" + arch_name(arch));
   const Arguments recipe{"cubin", ptx, working_folder(code, embedded_root), recipe_text(options)};
-  return cached(recipe_text(recipe), code, Builder::nvcc, [&] {
-    replace_file(folder_ / "kernel.ptx", ptx, Durability::best_effort);
-    return compiler_action(Builder::nvcc, {folder_ / "kernel.ptx"}, options);
+  return cached(recipe_text(recipe), code, Builder::nvcc, [&]() -> Action {
+    const fs::path file = folder_ / "kernel.ptx";
+    replace_file(file, by_ptxas ? for_ptxas_of(toolchain_.other_ptxas_release, ptx) : ptx,
+                 Durability::best_effort);
+    if (!by_ptxas) return compiler_action(Builder::nvcc, {"-cubin", file}, options);
+    options.insert(options.begin(), {toolchain_.other_ptxas, file, "-o", output()});
+    return [options] { become_program(options); };
   });
 }
 
@@ -83,10 +94,12 @@ std::string CachedCompiler::read(const fs::path& path) try {
   throw BuildError(error.what());
 }
 
-std::optional<FileStates> CachedCompiler::take_inputs() { return std::exchange(inputs_, FileStates{}); }
+std::optional<FileStates> CachedCompiler::take_inputs() {
+  return std::exchange(inputs_, FileStates{});
+}
 
 std::string CachedCompiler::compile_object(const std::string& file, const Code& code,
-                                     const Target& target) {
+                                           const Target& target) {
   const auto options = [&](const fs::path& root) {
     Arguments all = compiler_options(code, target, toolchain_, root, file);
     if (target.builder == Builder::host)
@@ -99,9 +112,9 @@ std::string CachedCompiler::compile_object(const std::string& file, const Code& 
 }
 
 CachedCompiler::Action CachedCompiler::module_action(const std::string& source, const Code& code,
-                                         const Target& target,
-                                         const std::vector<std::string>& objects,
-                                         const Arguments& libraries) const {
+                                                     const Target& target,
+                                                     const std::vector<std::string>& objects,
+                                                     const Arguments& libraries) const {
   const Arguments options = compiler_options(code, target, toolchain_, root());
   if (target.builder == Builder::nvrtc) {
     return [=, this, &nvrtc = load_nvrtc(toolchain_.nvrtc)] {
@@ -132,7 +145,7 @@ CachedCompiler::Action CachedCompiler::module_action(const std::string& source, 
 
 // `files` are convcheck's own words, and `options` may hold the user's.
 CachedCompiler::Action CachedCompiler::compiler_action(Builder builder, Arguments files,
-                                           const Arguments& options) const {
+                                                       const Arguments& options) const {
   const bool by_nvcc = builder == Builder::nvcc;
   Arguments command = std::move(files);
   command.insert(command.begin(), by_nvcc ? toolchain_.nvcc : toolchain_.host_compiler);
@@ -144,7 +157,7 @@ CachedCompiler::Action CachedCompiler::compiler_action(Builder builder, Argument
 
 // `recipe` is all that the result follows from, but for the compilers and what they read.
 std::string CachedCompiler::cached(const std::string& recipe, const Code& code, Builder builder,
-                             const Preparation& prepare) {
+                                   const Preparation& prepare) {
   // Only flags can ask for the processor's own instructions.
   const std::string key =
       recipe_text({harness_hash(), toolchain_.identity, std::to_string(static_cast<int>(builder)),
@@ -166,7 +179,8 @@ std::string CachedCompiler::cached(const std::string& recipe, const Code& code, 
   return std::move(entry.artifact);
 }
 
-CachedCompiler::Outcome CachedCompiler::perform(const Action& action, const Code& code, Builder builder) const {
+CachedCompiler::Outcome CachedCompiler::perform(const Action& action, const Code& code,
+                                                Builder builder) const {
   const long long start = time_now();
   Outcome outcome;
   // NVRTC is slow to start in a new process, so it stays in this one where a scan is exact.

@@ -105,11 +105,6 @@ fs::path working_folder(const Code& code, const fs::path& root) {
   return is_users ? code.include_dirs.front() : root;
 }
 
-std::vector<fs::path> toolkit_folders(const Toolchain& toolchain) {
-  if (toolchain.cuda_include.empty()) return {};
-  return {toolchain.cuda_include, toolchain.cuda_include / "cccl"};
-}
-
 Arguments compiler_options(const Code& code, const Target& target, const Toolchain& toolchain,
                            const fs::path& root, const std::string& file) {
   const bool is_c = source_language(file) == Language::c;
@@ -137,7 +132,7 @@ Arguments compiler_options(const Code& code, const Target& target, const Toolcha
     options.push_back(std::move(flag));
   }
   // After the user's own -I flags, so that a library's copy of a CUDA header wins.
-  for (const fs::path& folder : toolkit_folders(toolchain)) {
+  for (const fs::path& folder : toolchain.cuda_include) {
     if (target.builder != Builder::nvcc) options.push_back("-I" + folder.string());
   }
   return options;

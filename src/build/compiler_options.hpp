@@ -18,8 +18,6 @@ const std::string& harness_hash();
 // Where the compiler runs: paths in flags are relative to the case's file.
 std::filesystem::path working_folder(const Code& code, const std::filesystem::path& root);
 
-std::vector<std::filesystem::path> toolkit_folders(const Toolchain& toolchain);
-
 // For a module, or else for `file`, which is one of the code's `sources`.
 std::vector<std::string> compiler_options(const Code& code, const Target& target,
                                           const Toolchain& toolchain,

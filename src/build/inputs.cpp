@@ -76,7 +76,7 @@ std::optional<FileStates> watched_inputs(const std::filesystem::path& journal,
 // The embedded files are in every key, so only the toolkit's headers remain to be found.
 std::optional<FileStates> scanned_inputs(const Code& code, const Toolchain& toolchain) {
   if (!std::ranges::all_of(code.include_dirs, is_embedded)) return std::nullopt;
-  Scan scan = Scanner().scan(code, toolkit_folders(toolchain));
+  Scan scan = Scanner().scan(code, toolchain.cuda_include);
   if (!scan.doubt.empty()) return std::nullopt;
   std::erase_if(scan.files, [](const auto& file) { return is_embedded(file.first); });
   return std::move(scan.files);

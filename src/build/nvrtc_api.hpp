@@ -14,6 +14,9 @@ constexpr Symbol<Status(Program**, const char* source, const char* name, int hea
 constexpr Symbol<Status(Program*, int option_count, const char* const* options)> compile_program{
     "nvrtcCompileProgram"};
 constexpr Symbol<Status(Program**)> destroy_program{"nvrtcDestroyProgram"};
+constexpr Symbol<Status(int* major, int* minor)> version{"nvrtcVersion"};
+constexpr Symbol<Status(int*)> get_num_supported_archs{"nvrtcGetNumSupportedArchs"};
+constexpr Symbol<Status(int*)> get_supported_archs{"nvrtcGetSupportedArchs"};
 constexpr Symbol<const char*(Status)> get_error_string{"nvrtcGetErrorString"};
 
 struct Output {

@@ -26,6 +26,10 @@ struct KnownFailure {
   std::string reason;
   FindingKind kind = FindingKind::value;
   std::map<InputLevel, u64> counts;  // Pinned numbers of failing inputs. Never for `automatic`.
+  // Pinned digests of the wrong results, as a failing row has them. Zero where none is pinned.
+  u64 directed_results = 0;
+  u64 swept_results = 0;
+  bool is_optional = false;  // Some toolchains do not have it, so a pass is no surprise.
   // Where it applies; an empty limit holds everywhere.
   std::optional<DeviceKind> device;
   std::optional<Load> load;

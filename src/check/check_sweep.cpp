@@ -25,6 +25,7 @@ class SweepCheck {
     const Tally tally = subject_.run_sweep(sweep_, range, judgement_);
     judgement_.inputs += tally.calls;
     judgement_.digest += tally.digest;
+    judgement_.wrong_results += tally.wrong_results;
     outcome_.excluded += tally.excluded;
     account_for(range, tally);
     bool has_faults = false;

@@ -87,6 +87,8 @@ Row RowParts::added_to(Row row) const {
   if (row.findings.empty()) return row;
   row.witnessed = witnessed;
   row.directed = quick_counts();
+  row.directed.wrong_results = directed.wrong_results + constants.wrong_results +
+                               shapes.wrong_results + surroundings.wrong_results;
   row.swept = sweep.judgement;
   return row;
 }

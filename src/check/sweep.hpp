@@ -76,6 +76,7 @@ inline void merge_into(Tally& sum, const Tally& part) {
   sum.calls += part.calls;
   sum.excluded += part.excluded;
   sum.digest += part.digest;
+  sum.wrong_results += part.wrong_results;
   for (const SweptKind& each : swept_kinds) merge_into(sum.*each.faults, part.*each.faults);
   merge_into(sum.unreproduced, part.unreproduced);
 }

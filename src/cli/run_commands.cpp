@@ -35,7 +35,8 @@ void add_word_option(CLI::App& command, const std::string& name, Enum& value,
 void add_toolkit_option(CLI::App& command, std::filesystem::path& toolkit) {
   command
       .add_option("--toolkit", toolkit,
-                  "The CUDA toolkit (default: CUDA_HOME, or that of nvcc on PATH)")
+                  "The CUDA toolkit, or a conda or Python environment that has one (default: "
+                  "CUDA_HOME, or that of nvcc on PATH)")
       ->type_name("DIR");
 }
 
@@ -167,7 +168,8 @@ void print_devices(const Toolchain& toolchain) {
   print_tool("nvcc", toolchain.nvcc, toolchain.toolkit_version,
              not_in_toolkit + ": your own code will be UNVERIFIED on a GPU");
   print_tool("NVRTC", toolchain.nvrtc, toolchain.toolkit_version,
-             not_in_toolkit + ": GPU rows will be UNVERIFIED");
+             not_in_toolkit + (toolchain.nvcc.empty() ? ": GPU rows will be UNVERIFIED"
+                                                      : ": nvcc will build the built-in cases"));
 }
 
 void add_devices(CLI::App& app) {

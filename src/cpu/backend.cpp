@@ -18,7 +18,7 @@ DeviceEntry describe_cpu(const Toolchain& toolchain) {
                   .kind = DeviceKind::cpu,
                   .model = system.machine,
                   .architecture = system.machine,
- .compiler = toolchain.host_version};
+                  .compiler = toolchain.host_version};
   std::ifstream info("/proc/cpuinfo");
   for (std::string line; std::getline(info, line);) {
     if (line.starts_with("model name")) {
@@ -55,8 +55,8 @@ class CpuBackend : public Backend {
       return {.obstacle = Obstacle{Reason::no_compiler,
                                    "no C++ compiler was found; install g++, or name one in CXX"}};
     }
-    if (code.needs_toolkit && toolchain.cuda_include.empty())
-      return {.obstacle = missing_from_toolkit("cuda_fp16.h", toolchain)};
+    if (code.needs_toolkit && !toolchain.header_missing_on_host.empty())
+      return {.obstacle = missing_from_toolkit(toolchain.header_missing_on_host, toolchain)};
     const bool wants_nvcc = code.compiler == Compiler::automatic
                                 ? is_written_for_nvcc(request.subject_case, code)
                                 : code.compiler == Compiler::nvcc;

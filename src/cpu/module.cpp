@@ -73,8 +73,8 @@ class CpuModule : public Module {
   DeviceTraits traits() const override {
     return {.sweep_array_bytes = 1 << 22,
             .sweep_array_blocks = 1 << 16,
-            .examined_spans = 1 << 11,
-            .most_examined_work = 1 << 27,
+            .counted_spans = 1 << 11,
+            .most_counted_work = 1 << 27,
             .long_array_elements = 1 << 22};
   }
 

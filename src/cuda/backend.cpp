@@ -18,28 +18,44 @@ constexpr int assumed_capability = 90;
 // The driver compiles in parallel only across processes, but each one costs a context.
 constexpr size_t most_workers_for_a_gpu = 8;
 
+// From here on, headers use some instructions only when they are built for a target such as
+// sm_100a.
+constexpr int first_blackwell = 100;
+
 struct ArchChoice {
   Arch arch;
   std::optional<Obstacle> obstacle;
 };
 
+int capability_of(const DeviceEntry& gpu) {
+  return gpu.unusable.empty() ? parse_arch(gpu.architecture).value().capability
+                              : assumed_capability;
+}
+
+// The first that the toolkit knows, or else the first.
+Arch first_known(const std::vector<Arch>& choices, const Toolchain& toolchain) {
+  const auto known =
+      std::ranges::find_if(choices, [&](Arch one) { return compiles_for(toolchain, one); });
+  return known != choices.end() ? *known : choices.front();
+}
+
 ArchChoice choose_arch(const TargetRequest& request) {
   const std::vector<Arch>& needs = request.needs;
   const DeviceEntry& gpu = request.device;
-  const int capability =
-      gpu.unusable.empty() ? parse_arch(gpu.architecture).value().capability : assumed_capability;
-  const auto met = std::ranges::find_if(needs, [&](Arch one) { return runs_on(one, capability); });
-  if (!needs.empty() && met == needs.end()) {
+  const int capability = capability_of(gpu);
+  std::vector<Arch> met = needs;
+  std::erase_if(met, [&](Arch one) { return !runs_on(one, capability); });
+  if (!needs.empty() && met.empty()) {
     std::vector<std::string> names(needs.size());
     std::ranges::transform(needs, names.begin(), arch_name);
-    return {needs.front(),
+    return {first_known(needs, request.toolchain),
             Obstacle{Reason::needs_arch, fmt::format("needs {}; this GPU is {}",
                                                      fmt::join(names, " or "), gpu.architecture)}};
   }
-  if (met != needs.end() && met->suffix != 0) return {*met};
+  const Arch least = met.empty() ? Arch{} : first_known(met, request.toolchain);
+  if (least.suffix != 0) return {least};
   // PTX for an older GPU also runs on one that the toolkit does not know yet.
-  const int least = met == needs.end() ? 0 : met->capability;
-  for (int older = capability; request.load == Load::ptx && older >= least; --older) {
+  for (int older = capability; request.load == Load::ptx && older >= least.capability; --older) {
     if (compiles_for(request.toolchain, {older})) return {{older}};
   }
   return {{capability}};
@@ -50,9 +66,12 @@ std::optional<Obstacle> missing_tool(const TargetRequest& request, bool by_nvcc,
   if ((by_nvcc ? toolchain.nvcc : toolchain.nvrtc).empty())
     return missing_from_toolkit(by_nvcc ? "nvcc" : "NVRTC", toolchain);
   if (by_nvcc && toolchain.host_compiler.empty())
-    return Obstacle{Reason::no_compiler, "nvcc needs a C++ compiler, and none was found; install g++"};
-  if (request.code.needs_toolkit && toolchain.cuda_include.empty())
-    return missing_from_toolkit("cuda_fp16.h", toolchain);
+    return Obstacle{Reason::no_compiler,
+                    "nvcc needs a C++ compiler, and none was found; install g++"};
+  const std::string& header =
+      by_nvcc ? toolchain.header_missing_on_host : toolchain.header_missing_in_nvrtc;
+  if ((by_nvcc || request.code.needs_toolkit) && !header.empty())
+    return missing_from_toolkit(header, toolchain);
   if (compiles_for(toolchain, arch)) return std::nullopt;
   return Obstacle{Reason::no_compiler, fmt::format("CUDA {} does not compile for {}",
                                                    toolchain.toolkit_version, arch_name(arch))};
@@ -74,27 +93,35 @@ class CudaBackend : public Backend {
   // Device code is not linked, so the .cu file comes first in the module, where no other header can
   // alter it. The other files are host code.
   Code code_for(Code code) const override {
-  for (const std::string& file : code.sources) {
-    if (source_language(file) == Language::cuda)
-      code.include.insert(code.include.begin(), code.include_dirs.front() / file);
-  }
-  code.sources.clear();
-  code.link.clear();
+    for (const std::string& file : code.sources) {
+      if (source_language(file) == Language::cuda)
+        code.include.insert(code.include.begin(), code.include_dirs.front() / file);
+    }
+    code.sources.clear();
+    code.link.clear();
     return code;
   }
 
   TargetChoice choose_target(const TargetRequest& request) const override {
     const auto [arch, obstacle] = choose_arch(request);
+    const Toolchain& toolchain = request.toolchain;
+    const bool has_only_nvcc = toolchain.nvrtc.empty() && !toolchain.nvcc.empty();
     const bool by_nvcc = request.code.compiler == Compiler::automatic
-                             ? is_users_body(request.subject_case)
+                             ? is_users_body(request.subject_case) || has_only_nvcc
                              : request.code.compiler == Compiler::nvcc;
     if (const auto missing = missing_tool(request, by_nvcc, arch))
-      return {.obstacle = obstacle ? obstacle : missing};
+      return {.obstacle = obstacle ? obstacle : missing,
+              .toolkit_is_too_old = !compiles_for(toolchain, arch)};
     // Inline PTX is only checked by assembling it, and no driver will do that for a row held back.
     const bool as_ptx = request.will_run && !obstacle && request.load == Load::ptx;
-    return {Target{by_nvcc ? Builder::nvcc : Builder::nvrtc,
-                   as_ptx ? Artifact::ptx : Artifact::cubin, arch},
-            obstacle};
+    const Target target{by_nvcc ? Builder::nvcc : Builder::nvrtc,
+                        as_ptx ? Artifact::ptx : Artifact::cubin, arch};
+    TargetChoice choice{target, obstacle};
+    const Arch specific{capability_of(request.device), 'a'};
+    if (arch.suffix == 0 && specific.capability >= first_blackwell &&
+        compiles_for(toolchain, specific))
+      choice.second_target = Target{target.builder, target.artifact, specific};
+    return choice;
   }
 
   Target tool_target(Target subjects, const Toolchain& toolchain) const override {
@@ -115,7 +142,8 @@ class CudaBackend : public Backend {
                                Artifact artifact, const Code& /*code*/,
                                int /*cores*/) const override {
     const std::string built = read_file(file);
-    return load_on_gpu(artifact == Artifact::ptx ? compile_in_driver(built, device) : built, device);
+    return load_on_gpu(artifact == Artifact::ptx ? compile_in_driver(built, device) : built,
+                       device);
   }
 };
 

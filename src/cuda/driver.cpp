@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <optional>
 
 #include "device/module.hpp"
 
@@ -50,13 +50,46 @@ std::string driver_release() {
   return release.data();
 }
 
-bool is_the_machines_fault(cu::Status status) {
-  using enum cu::Status;
-  constexpr std::array all{out_of_memory, not_initialized, stub_library, device_unavailable,
-                           no_device, invalid_device, jit_compiler_not_found,
-                           jit_compilation_disabled, system_not_ready, system_driver_mismatch,
-                           compat_not_supported_on_device};
-  return std::ranges::count(all, status) != 0;
+// What to add to the driver's words. Nothing for a status that a subject may have caused.
+std::optional<std::string_view> machine_trouble(cu::Status status) {
+  switch (status) {
+    using enum cu::Status;
+    case success:
+    case no_binary_for_gpu:
+    case invalid_ptx: break;
+    case unsupported_ptx_version:
+      return "; the toolkit is newer than the driver: use --load cubin, or an older --toolkit";
+    case device_unavailable:
+      return "; in exclusive-process mode a GPU takes one process, and a Python subject needs two: "
+             "use MPS, or the default compute mode";
+    case launch_timeout:
+      return "; the watchdog of a GPU that drives a display ends any long kernel";
+    case out_of_memory:
+    case not_initialized:
+    case stub_library:
+    case no_device:
+    case invalid_device:
+    case jit_compiler_not_found:
+    case jit_compilation_disabled:
+    case system_not_ready:
+    case system_driver_mismatch:
+    case compat_not_supported_on_device:
+    case deinitialized:
+    case call_requires_newer_driver:
+    case device_not_licensed:
+    case ecc_uncorrectable:
+    case nvlink_uncorrectable:
+    case operating_system:
+    case mps_connection_failed:
+    case mps_rpc_failure:
+    case mps_server_not_ready:
+    case mps_max_clients_reached:
+    case mps_max_connections_reached:
+    case mps_client_terminated:
+    case external_device:
+    case unknown: return "";
+  }
+  return std::nullopt;
 }
 
 cu::Device gpu_at(int ordinal) {
@@ -72,15 +105,15 @@ const Library& cuda_driver() {
   return driver;
 }
 
+void check_machine(cu::Status status, const char* call) {
+  if (const auto help = machine_trouble(status))
+    throw DeviceError(status_text(cuda_driver(), status, call) + std::string(*help));
+}
+
 void check_cuda(cu::Status status, const char* call) {
   if (status == cu::Status::success) return;
-  const std::string text = status_text(cuda_driver(), status, call);
-  if (is_the_machines_fault(status)) throw DeviceError(text);
-  if (status == cu::Status::unsupported_ptx_version) {
-    throw DeviceError(
-        text + "; the toolkit is newer than the driver: use --load cubin, or an older --toolkit");
-  }
-  throw SubjectFault(FindingKind::crash, text);
+  check_machine(status, call);
+  throw SubjectFault(FindingKind::crash, status_text(cuda_driver(), status, call));
 }
 
 std::vector<DeviceEntry> find_gpus() {

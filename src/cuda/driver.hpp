@@ -12,6 +12,9 @@ namespace convcheck {
 // Throws DeviceError if there is no working driver.
 const Library& cuda_driver();
 
+// Throws DeviceError if the status is one that no subject causes.
+void check_machine(cu::Status status, const char* call);
+
 // Throws SubjectFault for what a kernel did, and DeviceError for what the machine lacks.
 void check_cuda(cu::Status status, const char* call);
 

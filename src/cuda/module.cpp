@@ -112,6 +112,10 @@ class GpuModule : public Module {
   std::unique_ptr<DeviceBuffer> allocate_fenced() override { return allocate_fenced_on_gpu(); }
   void wait() override { cuda_call(cu::ctx_synchronize); }
 
+  void blame_machine_for(int driver_status) const override {
+    check_machine(static_cast<cu::Status>(driver_status), "in Python's process");
+  }
+
   std::unique_ptr<Kernel> load_kernel(const KernelCode& code) override {
     return std::make_unique<GpuKernel>(code, gpu_);
   }
@@ -134,11 +138,11 @@ class GpuModule : public Module {
                           bytes.free > bytes.total / 4 ? bytes.free : bytes.free / parts}),
             .sweep_array_blocks = 1 << 21,
             .swept_blocks = 1 << 26,
-            .examined_spans = 1 << 16,
-            .most_examined_work = ~u64{0},
+            .counted_spans = 1 << 16,
+            .most_counted_work = ~u64{0},
             .long_array_elements = 1 << 24,
             .interleaves_spans = true,
- .cuda_ordinal = gpu_ordinal(gpu_)};
+            .cuda_ordinal = gpu_ordinal(gpu_)};
   }
 
   std::vector<bool> differing_periods(const DeviceBuffer& buffer, size_t offset, size_t period,

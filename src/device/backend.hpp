@@ -33,6 +33,9 @@ struct TargetRequest {
 struct TargetChoice {
   std::optional<Target> target;
   std::optional<Obstacle> obstacle;
+  bool toolkit_is_too_old = false;  // For the target that it would have had.
+  // Another for which the subject may compile to other code on this device. Both are checked.
+  std::optional<Target> second_target;
 };
 
 // What waits for one device's workers.

@@ -51,8 +51,8 @@ struct DeviceTraits {
   u64 sweep_array_bytes = 0;       // In the largest array of one step of a sweep.
   u32 sweep_array_blocks = 0;      // The same for a block format, in blocks.
   u32 swept_blocks = 0;            // In a whole sweep of a block format, at the least.
-  u32 examined_spans = 0;          // In one launch of the error counter.
-  u64 most_examined_work = 0;      // For a diagnosis, in results that must be judged one by one.
+  u32 counted_spans = 0;           // In one launch of the error counter.
+  u64 most_counted_work = 0;       // For a diagnosis, in results that must be judged one by one.
   u64 long_array_elements = 0;     // In an array that is long enough for any path of its own.
   bool interleaves_spans = false;  // See call_place().
   int cuda_ordinal = -1;           // By which a framework finds the device; -1 for the host.
@@ -91,6 +91,9 @@ class Module {
   virtual size_t free_bytes() const = 0;
   // Until another process may read what was written to the device's buffers.
   virtual void wait() {}
+  // Another process got this status from the device's driver. Throws DeviceError if that shows the
+  // machine to be at fault.
+  virtual void blame_machine_for(int /*driver_status*/) const {}
   // On the module's device. Throws BuildError and DeviceError.
   virtual std::unique_ptr<Kernel> load_kernel(const KernelCode& code) {
     throw DeviceError(code.file + " holds a kernel, and this device runs none");

@@ -27,7 +27,7 @@ class SweepErrorCount {
     constexpr u64 most_words = 60 << 20;
     const Contract& contract = task_.declared.variant.contract;
     const DeviceTraits traits = error_counter_.traits();
-    const u64 step = std::min({u64{traits.examined_spans} * span_length,
+    const u64 step = std::min({u64{traits.counted_spans} * span_length,
                                std::bit_floor(most_words / static_cast<u64>(contract.dst_words)),
                                subject.sweep_step(sweep), sweep.parts().front().size()});
     const u64 steps = sweep.parts().back().end / step;
@@ -38,7 +38,7 @@ class SweepErrorCount {
     for (u64 done = 0; done < steps; ++done) {
       // Steps from all over the sweep come first, so that its cost soon shows.
       const u64 number = done * (steps * 618 / 1000 | 1) % steps;
-      if (sum.work / larger(done, steps / 32 + 1) > traits.most_examined_work / steps)
+      if (sum.work / larger(done, steps / 32 + 1) > traits.most_counted_work / steps)
         return std::nullopt;
       const SweepRange range{number * step, (number + 1) * step};
       // Right results matter only to a rule under test, and the sweep is far faster.

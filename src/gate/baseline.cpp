@@ -67,6 +67,8 @@ class BaselineCheck {
     compare_known_failures(old, *now);
   }
 
+  Listing mended{"Known failures of the baseline that now pass"};
+
  private:
   bool succeeds(const Row& now, const Row& old) const {
     return is_verified_by_device(baseline_, old) &&
@@ -99,6 +101,9 @@ class BaselineCheck {
                                     in_its_run(ledger_, *new_case.entry, *now));
     }
     regressions_.add(found);
+    if (now != nullptr && is_known_failure(old) && verdict_of(*now) == RowVerdict::pass)
+      mended.items.push_back(
+          {row_name(*now, device_of(ledger_, *now)), old.message, new_case.entry});
   }
 
   void compare_faults(const Row& old, const CaseRows& old_case, const CaseRows& new_case) {
@@ -170,6 +175,7 @@ void check_baseline(const Ledger& ledger, const Ledger& baseline, const Policy& 
                if (old != nullptr) check.compare(*old, now);
              });
   regressions.finish(decision);
+  decision.add(ExitCode::ok, std::move(check.mended));
 }
 
 }  // namespace convcheck

@@ -25,6 +25,7 @@ bool blames_the_runner(Reason reason) {
     case Reason::none:
     case Reason::needs_arch:
     case Reason::no_subject:
+    case Reason::unsupported:
     case Reason::no_inputs: return false;
   }
   std::abort();
@@ -84,6 +85,13 @@ class CoverageCheck {
       }
       decision_.add(ExitCode::not_verified, std::move(gaps));
     }
+  }
+
+  void note_cases_not_offered() {
+    Listing listing{
+        "UNVERIFIED: built-in cases that the toolkit lacks, or whose meaning is not known"};
+    for (const auto& [id, item] : not_offered_) listing.items.push_back(item);
+    decision_.add(ExitCode::ok, std::move(listing));
   }
 
   void check_idle_runners() {
@@ -182,8 +190,16 @@ class CoverageCheck {
     return false;
   }
 
+  // On each device that could have run it, of which there is one at least.
+  bool is_not_offered(RowList rows) const {
+    std::erase_if(rows, [&](const Row* row) { return gap_reason(*row) == Reason::no_device; });
+    return !rows.empty() && std::ranges::all_of(rows, &Row::not_offered);
+  }
+
   void add_unless_waived(const CaseEntry& entry, const RowList& rows, Listing& gaps) {
-    if (!waive(entry, rows)) gaps.items.push_back({entry.id, gap_text(rows), &entry});
+    if (waive(entry, rows)) return;
+    if (!is_not_offered(rows)) return gaps.items.push_back({entry.id, gap_text(rows), &entry});
+    not_offered_.try_emplace(entry.id, ListedItem{entry.id, gap_text(rows), &entry});
   }
 
   // For each device, why its runner could not use it, if that is so. A waiver excuses a case that
@@ -193,7 +209,7 @@ class CoverageCheck {
     for (const DeviceEntry& device : ledger_.devices) faults.push_back(device.unusable);
     for (const auto& [entry, rows] : cases_) {
       for (const Row& row : rows) {
-        if (is_verified(row) || !blames_the_runner(row.reason)) continue;
+        if (is_verified(row) || row.not_offered || !blames_the_runner(row.reason)) continue;
         if (row.reason == Reason::no_compiler && waive(*entry, {&row})) continue;
         std::string& fault = faults[device_index(ledger_, row.device)];
         if (fault.empty()) fault = fmt::format("{} (at {})", row_summary(row), entry->id);
@@ -219,6 +235,7 @@ class CoverageCheck {
   GateDecision& decision_;
   std::vector<CaseRows> cases_;
   std::map<const Waiver*, std::set<const CaseEntry*>> waived_;
+  std::map<std::string, ListedItem> not_offered_;
 };
 
 }  // namespace
@@ -235,6 +252,7 @@ void check_coverage(const Ledger& ledger, const Policy& policy, GateDecision& de
   check.check_required_devices();
   check.check_cases();
   check.check_idle_runners();
+  check.note_cases_not_offered();
   check.note_waivers();
 }
 

@@ -29,6 +29,7 @@ std::string stable_json(const Row& row) {
            .failures = row.failures,
            .directed = row.directed,
            .swept = row.swept};
+  bare.directed.wrong_results = bare.swept.wrong_results = 0;
   for (const Finding& finding : row.findings) bare.findings.push_back({finding.kind});
   return row_to_json(bare);
 }

@@ -92,11 +92,15 @@ void judge_values(const Calls& calls, size_t call, const u32* first_run, const u
     const u64 again = result_lane(contract, second_run, lane);
     if (expected.demand != Demand::nothing) ++judgement.judged;
     if (got == expected.code && again == got && is_determined(contract, expected)) continue;
-    judgement.digest += digest_term(source_lane(contract, operands, lane), lane, got);
+    const u64 in = source_lane(contract, operands, lane);
+    judgement.digest += digest_term(in, lane, got);
     if (!accepts(contract, expected, got)) {
+      judgement.wrong_results += digest_term(in, lane, got);
       wrong_run = first_run;
-    } else if (wrong_run == nullptr && !accepts(contract, expected, again)) {
-      wrong_run = second_run;
+    }
+    if (again != got && !accepts(contract, expected, again)) {
+      judgement.wrong_results += digest_term(in, lane, again);
+      if (wrong_run == nullptr) wrong_run = second_run;
     }
   }
   if (wrong_run == nullptr) return;

@@ -20,6 +20,7 @@ void Judgement::add(Judgement more, size_t first_call) {
   for (const CountedKind& each : counted_kinds) failures[each.kind] += more.failures[each.kind];
   judged += more.judged;
   digest += more.digest;
+  wrong_results += more.wrong_results;
   if (changes.empty()) changes = std::move(more.changes);
   for (Finding& finding : more.findings) {
     const auto alike = std::ranges::count(findings, finding.kind, &Finding::kind);

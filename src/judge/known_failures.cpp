@@ -41,8 +41,8 @@ std::optional<u64> count_at(InputLevel lower, FindingKind kind, const Row& row) 
   return (lower == InputLevel::witnesses ? row.witnessed : row.directed).failures[kind];
 }
 
-// How the row differs from the known failure; empty if it does not.
-std::string difference_from(const KnownFailure& known, InputLevel level, const Row& row) {
+// How the row's counts differ from the known failure's; empty if they do not.
+std::string difference_in_counts(const KnownFailure& known, InputLevel level, const Row& row) {
   const u64 count = count_of(known.kind, row);
   const auto text = [&](u64 found, std::string_view where, const auto& pinned) {
     return fmt::format("{} {} failures{}, where it has {}", found, word(known.kind), where, pinned);
@@ -66,6 +66,24 @@ std::string difference_from(const KnownFailure& known, InputLevel level, const R
     return count == pinned || pins_sweep ? "" : text(count, "", pinned);
   }
   return "";
+}
+
+std::string difference_in_results(const KnownFailure& known, InputLevel level, const Row& row) {
+  const auto compare = [](std::string_view part, u64 pinned, u64 found) {
+    return pinned == 0 || pinned == found
+               ? ""
+               : fmt::format("other wrong results among the {} inputs: their digest is {:#018x}",
+                             part, found);
+  };
+  if (level == InputLevel::witnesses) return "";
+  std::string how = compare("directed", known.directed_results, row.directed.wrong_results);
+  if (!how.empty() || row.swept.inputs == 0) return how;
+  return compare("swept", known.swept_results, row.swept.wrong_results);
+}
+
+std::string difference_from(const KnownFailure& known, InputLevel level, const Row& row) {
+  const std::string how = difference_in_counts(known, level, row);
+  return how.empty() ? difference_in_results(known, level, row) : how;
 }
 
 void add_remark(Row& row, const std::string& remark) {
@@ -102,9 +120,26 @@ void mark_known_failures(const Case& subject_case, const DeviceEntry& device, In
 
   std::vector<FindingKind> excused;
   bool counts_hold = true;
-  for (const KnownFailure& known : known_failures_on(subject_case, device, load)) {
-    const InputLevel reached = ran_all && is_counted(known.kind) ? InputLevel::exhaustive : level;
-    if (count_of(known.kind, row) == 0 && !must_show(known, reached)) continue;
+  const auto level_of = [&](const KnownFailure& known) {
+    return ran_all && is_counted(known.kind) ? InputLevel::exhaustive : level;
+  };
+  const std::vector<KnownFailure> all = known_failures_on(subject_case, device, load);
+  for (const KnownFailure& known : all) {
+    const InputLevel reached = level_of(known);
+    const bool shows = count_of(known.kind, row) != 0;
+    if (!shows && !must_show(known, reached)) continue;
+    if (known.is_optional && !shows) {
+      row.lacks_known_fault = row.status == Status::pass;
+      if (row.lacks_known_fault)
+        add_remark(row, "this toolchain does not have the known fault: " + known.reason);
+      continue;
+    }
+    // Toolchains may have different faults of one kind.
+    const auto fits_instead = [&](const KnownFailure& other) {
+      return other.kind == known.kind && difference_from(other, level_of(other), row).empty();
+    };
+    if (known.is_optional && !fits_instead(known) && std::ranges::any_of(all, fits_instead))
+      continue;
     excused.push_back(known.kind);
     if (row.status == Status::pass) {
       row.unexpected_pass = true;

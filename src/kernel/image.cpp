@@ -116,7 +116,7 @@ KernelImage build_kernel(const KernelSubject& kernel, const Code& code, const Ta
   if (form == KernelForm::cuda) {
     image.code = compiler.compile(
         kernel_source(kernel), code,
-        {is_built_in ? Builder::nvrtc : Builder::nvcc, Artifact::ptx, target.arch});
+        {is_built_in ? target.builder : Builder::nvcc, Artifact::ptx, target.arch});
   }
   image.code.erase(0, byte_order_mark_size(image.code));
   const Signatures kernels =

@@ -63,6 +63,34 @@ std::vector<std::string> read_releases(const JsonValue& limit) {
   return releases;
 }
 
+Key<KnownFailure> results_key(std::string_view name, u64 KnownFailure::*digest) {
+  return {.name = name,
+          .read =
+              [=](const JsonValue& value, KnownFailure& known) {
+                if (!value.string().starts_with("0x") || read_value(value, formats::u64) == 0)
+                  value.fail("this is no digest",
+                             "copy \"wrong_results\" from the failing row of a ledger");
+                known.*digest = read_value(value, formats::u64);
+              },
+          .write =
+              [=](const KnownFailure& known) {
+                return only_if(known.*digest != 0, pattern_text(formats::u64, known.*digest));
+              }};
+}
+
+const Keys<KnownFailure>& results_keys() {
+  static const Keys<KnownFailure> keys{results_key("directed", &KnownFailure::directed_results),
+                                       results_key("swept", &KnownFailure::swept_results)};
+  return keys;
+}
+
+void read_wrong_results(const JsonValue& digests, KnownFailure& known) {
+  if (known.kind != FindingKind::value)
+    digests.fail_at_key("only a failure of kind \"value\" has wrong results");
+  digests.allow_keys(names_of(results_keys()));
+  read_keys(results_keys(), digests, known);
+}
+
 void read_reason(const JsonValue& reason, KnownFailure& known) {
   known.reason = reason.string();
   if (known.reason.find_first_not_of(" \t\r\n") == std::string::npos)
@@ -89,6 +117,12 @@ const Keys<KnownFailure>& known_failure_keys() {
        .write = counts_json,
        .read_among = [](const JsonValue& entry, K& k) { k.counts = read_counts(entry); }},
       {.name = "inputs"},  // "count" reads it.
+      {.name = "wrong_results",
+       .read = read_wrong_results,
+       .write = [](const K& k) { return unless_empty(written_keys(results_keys(), k)); }},
+      {.name = "optional",
+       .read = [](const JsonValue& value, K& k) { k.is_optional = value.boolean(); },
+       .write = [](const K& k) { return only_if(k.is_optional, true); }},
       {.name = "device",
        .read = [](const JsonValue& value, K& k) { k.device = read_word<DeviceKind>(value); },
        .write = [](const K& k) { return k.device ? Json(word(*k.device)) : Json(); }},

@@ -110,6 +110,7 @@ struct Sample {
 struct Counts {
   std::uint64_t inputs = 0;
   FailureCounts failures;
+  std::uint64_t wrong_results = 0;  // A digest of the inputs that were wrong, and what they gave.
   bool operator==(const Counts&) const = default;
 };
 
@@ -123,6 +124,8 @@ struct Row {
   std::string subject;  // What really ran: a routine's name, a cvt form, or "body".
   bool known = false;
   bool unexpected_pass = false;
+  bool lacks_known_fault = false;  // It passed, where an optional known failure would have shown.
+  bool not_offered = false;  // It is built in, and its toolkit is too old or its meaning not known.
   bool statistical = false;
   Coverage coverage = Coverage::none;
   std::uint64_t inputs = 0;    // Calls that ran.

@@ -151,6 +151,8 @@ void for_each_count(auto key) {
 void for_each_key(Of<Counts>, auto key) {
   key("inputs", &Counts::inputs, required);
   for_each_count(key);
+  key(
+      "wrong_results", [](auto& counts) { return Hex{counts.wrong_results}; }, optional);
 }
 
 void for_each_key(Of<Row>, auto key) {
@@ -160,6 +162,8 @@ void for_each_key(Of<Row>, auto key) {
   key("reason", &Row::reason, optional);
   key("known", &Row::known, written);
   key("unexpected_pass", &Row::unexpected_pass, written);
+  key("lacks_known_fault", &Row::lacks_known_fault, optional);
+  key("not_offered", &Row::not_offered, optional);
   key("coverage", &Row::coverage, written);
   key("inputs", &Row::inputs, written);
   key("excluded", &Row::excluded, optional);

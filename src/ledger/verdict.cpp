@@ -10,7 +10,8 @@ namespace {
 
 bool run_is_verified(const Ledger& ledger) {
   const auto is_gap = [&](const Row& row) {
-    return !is_verified_by_device(ledger, row) && row.reason != Reason::needs_arch;
+    return !is_verified_by_device(ledger, row) && row.reason != Reason::needs_arch &&
+           !row.not_offered;
   };
   if (!ledger.complete || std::ranges::any_of(ledger.results, is_gap)) return false;
   // Chance alone may leave a shard with nothing to run. The gate sees all the shards.

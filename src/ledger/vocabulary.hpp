@@ -23,6 +23,7 @@ enum class Reason {
   device_error,      // The device could not be started, or ran out of memory.
   self_test_failed,  // The fault planted on this device was not found.
   no_scratch,        // The temporary folder is full, or cannot be written.
+  unsupported,       // convcheck cannot say what is right for this subject.
 };
 
 enum class FindingKind {
@@ -104,7 +105,7 @@ inline constexpr auto words<Coverage> = std::to_array<std::string_view>({"none",
 template <>
 inline constexpr auto words<Reason> = std::to_array<std::string_view>(
     {"none", "no_device", "needs_arch", "no_compiler", "no_framework", "no_subject", "no_inputs",
-     "device_error", "self_test_failed", "no_scratch"});
+     "device_error", "self_test_failed", "no_scratch", "unsupported"});
 template <>
 inline constexpr auto words<FindingKind> = std::to_array<std::string_view>(
     {"value", "clobber", "overrun", "overread", "padding", "statistics", "fp_state", "result_type",

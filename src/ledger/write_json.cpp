@@ -16,6 +16,8 @@ template <class T>
 bool is_initial(const T& value, const T& initial) {
   if constexpr (requires { value.empty(); }) {
     return value.empty();
+  } else if constexpr (std::is_same_v<T, schema::Hex<const std::uint64_t>>) {
+    return value.value == 0;
   } else if constexpr (std::is_same_v<T, Breakdown>) {
     return value.classes.empty();
   } else if constexpr (std::equality_comparable<T>) {

@@ -19,6 +19,8 @@ struct Job {
   std::optional<Target> target;  // None if it cannot be compiled here.
   Row row;                       // As far as is known; it has a reason if the job cannot run.
   bool is_self_test = false;
+  // The plan gives such a job a twin, for the other target, and their rows are joined.
+  std::optional<Target> second_target;
 };
 
 // `index` is the device's place in the plan. `compiler` overrides the case's own.

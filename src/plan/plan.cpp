@@ -40,7 +40,8 @@ std::string module_kind(const Job& job) {
   kind += fmt::format(" {} {}", job.subject_case->rule.index(), takes_arrays(subject));
   if (const ArraySubject* array = arrays_of(subject))
     return kind + (is_interpreted(job) ? "" : array->path.string());
-  if (is_users_body(*job.subject_case) && !keeps_to_itself(job.code.body)) return kind + job.row.case_id;
+  if (is_users_body(*job.subject_case) && !keeps_to_itself(job.code.body))
+    return kind + job.row.case_id;
   add(job.code.include);
   add(job.code.flags);
   add(job.code.sources);
@@ -103,7 +104,11 @@ Plan make_plan(const RunContext& context, std::vector<DeviceEntry> devices) {
     for (const Case* subject_case : context.cases) {
       const std::vector<DeviceKind>& on = subject_case->on;
       if (std::find(on.begin(), on.end(), device.kind) != on.end()) {
-        jobs.push_back(make_job(*subject_case, index, device, context));
+        Job job = make_job(*subject_case, index, device, context);
+        jobs.push_back(job);
+        if (!job.second_target) continue;
+        std::swap(job.target, job.second_target);
+        jobs.push_back(std::move(job));
       }
     }
     std::ranges::move(self_tests_for(jobs, index, device, context), std::back_inserter(plan.jobs));

@@ -60,6 +60,7 @@ std::vector<Job> self_tests_for(const std::vector<Job>& jobs, size_t index,
     job.level = InputLevel::exhaustive;
     job.request = {.only_swept_calls = u64{1} << (block_rule(*test) != nullptr ? 14 : 20)};
     job.is_self_test = true;
+    job.second_target.reset();
     if (!context.passed_self_tests.contains(name_of_self_test(job)))
       planned.push_back(std::move(job));
   }

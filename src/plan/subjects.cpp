@@ -32,7 +32,10 @@ SubjectChoice choose_stock(const Case& subject_case, DeviceKind device,
   if (block_rule(subject_case) != nullptr)
     return none(R"(no stock routine converts a block; give the case a "subject")");
   std::optional<Stock> stock =
-      find_stock(subject_case.contract, device, !toolchain.cuda_include.empty());
+      find_stock(subject_case.contract, device,
+                 (traits_of(device).runs_ptx ? toolchain.header_missing_in_nvrtc
+                                             : toolchain.header_missing_on_host)
+                     .empty());
   if (!stock) stock = find_stock(subject_case.contract, device, true);  // To say what is missing.
   if (!stock) {
     return none(fmt::format(

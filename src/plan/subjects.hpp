@@ -13,6 +13,7 @@ struct SubjectChoice {
   std::vector<Arch> needs;           // Any one of these will do; none for every GPU.
   std::string remark;                // For the row, if it runs.
   std::optional<Obstacle> obstacle;  // Where there is no subject.
+  std::string unsupported;           // Why it cannot be judged, if so. It is still built.
 };
 
 SubjectChoice choose_subject(const Case& subject_case, DeviceKind device,

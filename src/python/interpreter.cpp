@@ -31,7 +31,8 @@ PythonReply Interpreter::receive() {
   return {.outcome = keys->at("outcome"),
           .message = keys->value("message", ""),
           .versions = keys->value("versions", std::map<std::string, std::string>{}),
-          .changed_fp_state = keys->at("changed_fp_state")};
+          .changed_fp_state = keys->at("changed_fp_state"),
+          .driver_status = keys->value("driver_status", 0)};
 }
 
 }  // namespace convcheck

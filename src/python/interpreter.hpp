@@ -11,6 +11,7 @@ struct PythonReply {
   std::string message;
   std::map<std::string, std::string> versions;
   bool changed_fp_state = false;
+  int driver_status = 0;  // Of the GPU, after a request that failed.
 };
 
 // A Python process that has run no user's code yet. It ends with this object.

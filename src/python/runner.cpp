@@ -32,9 +32,10 @@ std::string dtype_name(const Format& format) {
 }
 
 // Throws unless the reply says that the request was met.
-void heed(const PythonReply& reply, FindingKind kind_of_an_exception) {
+void heed(const PythonReply& reply, FindingKind kind_of_an_exception, const Module& device) {
   const std::string& outcome = reply.outcome;
   if (outcome == "done" || outcome == "paired") return;
+  device.blame_machine_for(reply.driver_status);
   const std::string message = reply.message.substr(0, longest_traceback);
   if (outcome == "missing") throw DeviceError(message, Reason::no_framework);
   throw SubjectFault(outcome == "wrong" ? FindingKind::result_type : kind_of_an_exception, message,
@@ -79,7 +80,7 @@ class PythonRunner : public ArrayRunner {
                         {"dtype", src_dtype_}});
       reply = receive(interpreter);
       try {
-        heed(reply, FindingKind::build);
+        heed(reply, FindingKind::build, device_);
       } catch (...) {
         interpreters_.pop_back();
         throw;
@@ -124,7 +125,7 @@ class PythonRunner : public ArrayRunner {
     for (size_t i = 0; i < count; ++i) interpreters_[i].send(requests[i]);
     std::vector<PythonReply> replies;
     for (size_t i = 0; i < count; ++i) replies.push_back(receive(interpreters_[i]));
-    for (const PythonReply& reply : replies) heed(reply, FindingKind::crash);
+    for (const PythonReply& reply : replies) heed(reply, FindingKind::crash, device_);
     return replies;
   }
 

@@ -174,8 +174,10 @@ std::string_view reason_meaning(Reason reason) {
     case Reason::no_framework:
       return "Python or a framework is missing, or did not compile the subject";
     case Reason::no_subject: return "there is no stock routine for the conversion";
+    case Reason::unsupported: return "what the subject should do is not known";
     case Reason::no_inputs: return "no input was left to run";
-    case Reason::device_error: return "the device could not be started, or ran out of memory";
+    case Reason::device_error:
+      return "the device could not be started, ran out of memory, or is faulty";
     case Reason::no_scratch: return "the temporary folder is full, or cannot be written";
     case Reason::self_test_failed: return "the fault planted on the device was not found";
   }

@@ -38,6 +38,16 @@ std::string known_rows_text(const Ledger& ledger, bool colour) {
   return text.empty() ? text : text + '\n';
 }
 
+std::string absent_faults_text(const Ledger& ledger) {
+  std::string text;
+  for (const RowInContext& each : rows_with(ledger, {RowVerdict::pass})) {
+    if (!each.row->lacks_known_fault) continue;
+    text += log_lines(fmt::format("pass {} on {}: {}", one_line(each.row->case_id),
+                                  one_line(each.row->device), one_line(each.row->message)));
+  }
+  return text.empty() ? text : text + '\n';
+}
+
 std::string unverified_text(const Ledger& ledger, bool colour) {
   constexpr size_t most_messages = 3;
   constexpr size_t small_group = 20;
@@ -67,7 +77,7 @@ std::string unverified_text(const Ledger& ledger, bool colour) {
 
 std::string text_report(const Ledger& ledger, bool colour) {
   return red_rows_text(ledger, colour) + known_rows_text(ledger, colour) +
-         unverified_text(ledger, colour) + totals_lines(ledger) +
+         absent_faults_text(ledger) + unverified_text(ledger, colour) + totals_lines(ledger) +
          (ledger.complete ? "" : tinted(incomplete_notice, Tint::red, colour) + '\n');
 }
 

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "cases/arch.hpp"
 #include "inputs/calls.hpp"
 #include "judge/known_failures.hpp"
 #include "ledger/incomplete.hpp"
@@ -18,6 +19,7 @@
 #include "run/progress.hpp"
 #include "run/replay.hpp"
 #include "run/source_record.hpp"
+#include "run/two_builds.hpp"
 #include "strictness/record.hpp"
 #include "support/error.hpp"
 #include "support/file_kind.hpp"
@@ -151,7 +153,10 @@ Ledger Runner::run(const std::vector<Case>& cases, InputLevel inputs) {
   SourceRecord sources(context, plan);
   std::string timings = fmt::format("{}\tsweep_seconds\tdiagnosis_seconds\n", timings_start);
   {
-    Progress progress(plan.jobs.size() - self_tests.size());
+    const auto twins = std::ranges::count_if(
+        plan.jobs, [](const Job& job) { return job.second_target.has_value(); });
+    Progress progress(plan.jobs.size() - self_tests.size() - static_cast<size_t>(twins) / 2);
+    std::map<std::pair<const Case*, size_t>, BuiltRow> first_builds;
     const auto record = [&](size_t index, Row row, Timing timing) {
       const Job& job = plan.jobs[index];
       sources.add_row(index, row);
@@ -164,6 +169,14 @@ Ledger Runner::run(const std::vector<Case>& cases, InputLevel inputs) {
       row.case_digest = ledger.cases[static_cast<size_t>(job.subject_case - cases.data())].digest;
       timings += fmt::format("{}\t{}\t{:.6f}\t{:.6f}\t{:.6f}\n", row.case_id, row.device,
                              timing.row_seconds, timing.sweep_seconds, timing.diagnosis_seconds);
+      if (job.second_target) {
+        const Arch arch = job.target.value().arch;
+        BuiltRow own{arch_name(arch), std::move(row)};
+        const auto [first, is_first] =
+            first_builds.try_emplace({job.subject_case, job.device}, own);
+        if (is_first) return;
+        row = arch.suffix == 0 ? joined_row(own, first->second) : joined_row(first->second, own);
+      }
       if (row.status == Status::fail) row.replay = replay_command(job, context.options);
       progress.count(row);
       ledger.results.push_back(std::move(row));

@@ -45,7 +45,8 @@ class JobRun {
     try {
       check_subject();
       is_whole = true;
-      damaged_ = (row.failures[FindingKind::overrun] != 0 && !job_.is_self_test) || entries_.module.changed_fp_state();
+      damaged_ = (row.failures[FindingKind::overrun] != 0 && !job_.is_self_test) ||
+                 entries_.module.changed_fp_state();
     } catch (const BuildError& error) {
       row.findings.push_back({.kind = FindingKind::build, .message = error.what()});
     } catch (const SubjectFault& fault) {
@@ -65,8 +66,7 @@ class JobRun {
 
  private:
   Message message(Tag tag) const {
-    return {.tag = tag,
-            .seconds = subject_ ? subject_->sweep_seconds() : 0, .row = job_.row};
+    return {.tag = tag, .seconds = subject_ ? subject_->sweep_seconds() : 0, .row = job_.row};
   }
 
   void check_subject() {
@@ -82,7 +82,7 @@ class JobRun {
   }
 
   // A known failure's sweep is examined only on request, since a catalogue holds dozens of them.
-  bool examines_sweep() const {
+  bool diagnoses_sweep() const {
     Row row = job_.row;
     mark_known_failures(*job_.subject_case, device_, job_.level, context_.options.asked.load, row);
     return job_.level == InputLevel::exhaustive &&
@@ -95,7 +95,7 @@ class JobRun {
     try {
       job_.spec->diagnose(
           *subject_,
-          {job_.level, context_.options.identify, examines_sweep() ? sweep_.get() : nullptr,
+          {job_.level, context_.options.identify, diagnoses_sweep() ? sweep_.get() : nullptr,
            [&]() -> Module& { return error_counter_for(job_, context_, device_); }},
           job_.row);
     } catch (const std::exception& error) {

@@ -114,12 +114,12 @@ class Scheduler {
       pool.is_interpreted = index != device;
       pool.device = device;
       pool.traits = backend.traits();
-      pool.most_workers = backend.worker_count(
-          {.cores = cores,
-           .devices = static_cast<size_t>(std::ranges::count(plan_.devices, kind, &DeviceEntry::kind)),
-           .modules = modules[index],
-           .has_sweeps = has_sweeps[index],
-           .is_interpreted = pool.is_interpreted});
+      pool.most_workers = backend.worker_count({.cores = cores,
+                                                .devices = static_cast<size_t>(std::ranges::count(
+                                                    plan_.devices, kind, &DeviceEntry::kind)),
+                                                .modules = modules[index],
+                                                .has_sweeps = has_sweeps[index],
+                                                .is_interpreted = pool.is_interpreted});
     }
   }
 
@@ -151,7 +151,8 @@ class Scheduler {
 
   void dispatch(Pool& pool) {
     // A driver is slow to start, so its workers start while the modules are still being built.
-    while (pool.traits.has_driver && pool.unfinished_jobs != 0 && workers_in(pool) < pool.most_workers)
+    while (pool.traits.has_driver && pool.unfinished_jobs != 0 &&
+           workers_in(pool) < pool.most_workers)
       start_worker(pool);
     for (; pool.most_workers == 0 && !pool.queue.empty(); pool.queue.pop_front()) {
       give_up(pool.queue.front(), Reason::device_error, pool.trouble);
@@ -187,8 +188,9 @@ class Scheduler {
 
   bool listen(const Interruption& interruption) {
     // A worker with a driver is slow to end, and waiting for that would hold up the others.
-    workers_.remove_if(
-        [](const Worker& worker) { return worker.phase == Phase::gone && !worker.pool->traits.has_driver; });
+    workers_.remove_if([](const Worker& worker) {
+      return worker.phase == Phase::gone && !worker.pool->traits.has_driver;
+    });
     std::vector<Worker*> live;
     std::vector<pollfd> descriptors;
     double patience = std::numeric_limits<double>::infinity();
@@ -218,9 +220,10 @@ class Scheduler {
     if (!alive) {
       blame_and_end(worker, FindingKind::crash, worker.child->end_and_describe());
     } else if (now() > worker.since + time_limit(worker)) {
-      blame_and_end(worker, FindingKind::timeout,
-           fmt::format("no result after {} s{}", time_limit(worker),
-                       worker.phase == Phase::running ? "; --timeout sets the limit" : ""));
+      blame_and_end(
+          worker, FindingKind::timeout,
+          fmt::format("no result after {} s{}", time_limit(worker),
+                      worker.phase == Phase::running ? "; --timeout sets the limit" : ""));
     }
   }
 
@@ -237,7 +240,8 @@ class Scheduler {
         // A compiler's memory is given back once there is nothing more to build.
         return enter(worker, builders_.queue.empty() ? Phase::gone : Phase::idle);
       case Tag::build_failed:
-        return blame_and_end(worker, FindingKind::build, message.text.substr(0, longest_compiler_message));
+        return blame_and_end(worker, FindingKind::build,
+                             message.text.substr(0, longest_compiler_message));
       case Tag::loaded: return enter(worker, Phase::running);
       case Tag::partial_row: worker.partial_row = message.row; return;
       case Tag::verdict:
@@ -246,14 +250,14 @@ class Scheduler {
         return enter(worker, Phase::running);
       case Tag::row:
       case Tag::last_row:
-        return take_row(worker, message.row.value(), message.seconds,
-                        message.tag == Tag::last_row);
+        return take_row(worker, message.row.value(), message.seconds, message.tag == Tag::last_row);
       case Tag::no_scratch:
         give_up(worker.task, Reason::no_scratch,
                 message.text + "; TMPDIR names the temporary folder");
         return enter(worker, Phase::gone);
       case Tag::unavailable:
-        if (worker.phase == Phase::starting) return blame_and_end(worker, FindingKind::crash, message.text);
+        if (worker.phase == Phase::starting)
+          return blame_and_end(worker, FindingKind::crash, message.text);
         give_up(worker.task, worker.pool->device ? Reason::device_error : Reason::no_compiler,
                 message.text);
         return enter(worker, Phase::gone);
@@ -284,8 +288,8 @@ class Scheduler {
     const bool has_more = task.position < task.jobs.size();
     if (damaged && has_more) worker.pool->queue.push_front(task);
     // Where a module shares the worker's memory, each gets a new worker.
-    const bool retires =
-        damaged || (!has_more && !worker.pool->traits.isolates_modules && !worker.pool->is_interpreted);
+    const bool retires = damaged || (!has_more && !worker.pool->traits.isolates_modules &&
+                                     !worker.pool->is_interpreted);
     enter(worker, retires ? Phase::gone : has_more ? Phase::running : Phase::idle);
   }
 
@@ -309,6 +313,9 @@ class Scheduler {
     enter(worker, Phase::gone);
     if (phase == Phase::starting) return lower_worker_limit(*worker.pool, message);
     if (phase != Phase::preparing) return;
+    if (jobs.size() == 1 && kind == FindingKind::build && blames_the_toolkit(message))
+      return give_up(worker.task, Reason::no_compiler,
+                     "the toolkit is too old for this: " + message);
     if (jobs.size() == 1) return finish(jobs.front(), blamed_row());
     // Halve the module until the case that spoils it stands alone.
     for (const size_t job : jobs) pattern_faults_[job].clear();
@@ -367,7 +374,8 @@ bool execute(const RunContext& context, Plan& plan, Discoverers discoverers,
              const Interruption& interruption, const Outcomes& outcomes) {
   Scheduler scheduler(context, plan, outcomes);
   for (auto& [kind, worker] : discoverers) {
-    if (const auto device = first_usable(plan.devices, kind)) scheduler.adopt(std::move(worker), *device);
+    if (const auto device = first_usable(plan.devices, kind))
+      scheduler.adopt(std::move(worker), *device);
   }
   return scheduler.run(interruption);
 }

@@ -89,6 +89,9 @@ TEST_CASE("each function is declared as the toolkit declares it", "[cuda]") {
   CHECK_DECLARES(cu::link_add_data, cuLinkAddData);
   CHECK_DECLARES(cu::link_complete, cuLinkComplete);
   CHECK_DECLARES(cu::link_destroy, cuLinkDestroy);
+  CHECK_DECLARES(nvrtc::version, nvrtcVersion);
+  CHECK_DECLARES(nvrtc::get_num_supported_archs, nvrtcGetNumSupportedArchs);
+  CHECK_DECLARES(nvrtc::get_supported_archs, nvrtcGetSupportedArchs);
   CHECK_DECLARES(nvrtc::create_program, nvrtcCreateProgram);
   CHECK_DECLARES(nvrtc::compile_program, nvrtcCompileProgram);
   CHECK_DECLARES(nvrtc::destroy_program, nvrtcDestroyProgram);
@@ -102,6 +105,21 @@ TEST_CASE("each function is declared as the toolkit declares it", "[cuda]") {
 }
 
 TEST_CASE("each constant and struct is as the toolkit has it", "[cuda]") {
+  CHECK(equal(cu::Status::deinitialized, CUDA_ERROR_DEINITIALIZED));
+  CHECK(equal(cu::Status::call_requires_newer_driver, CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER));
+  CHECK(equal(cu::Status::device_not_licensed, CUDA_ERROR_DEVICE_NOT_LICENSED));
+  CHECK(equal(cu::Status::ecc_uncorrectable, CUDA_ERROR_ECC_UNCORRECTABLE));
+  CHECK(equal(cu::Status::nvlink_uncorrectable, CUDA_ERROR_NVLINK_UNCORRECTABLE));
+  CHECK(equal(cu::Status::operating_system, CUDA_ERROR_OPERATING_SYSTEM));
+  CHECK(equal(cu::Status::launch_timeout, CUDA_ERROR_LAUNCH_TIMEOUT));
+  CHECK(equal(cu::Status::mps_connection_failed, CUDA_ERROR_MPS_CONNECTION_FAILED));
+  CHECK(equal(cu::Status::mps_rpc_failure, CUDA_ERROR_MPS_RPC_FAILURE));
+  CHECK(equal(cu::Status::mps_server_not_ready, CUDA_ERROR_MPS_SERVER_NOT_READY));
+  CHECK(equal(cu::Status::mps_max_clients_reached, CUDA_ERROR_MPS_MAX_CLIENTS_REACHED));
+  CHECK(equal(cu::Status::mps_max_connections_reached, CUDA_ERROR_MPS_MAX_CONNECTIONS_REACHED));
+  CHECK(equal(cu::Status::mps_client_terminated, CUDA_ERROR_MPS_CLIENT_TERMINATED));
+  CHECK(equal(cu::Status::external_device, CUDA_ERROR_EXTERNAL_DEVICE));
+  CHECK(equal(cu::Status::unknown, CUDA_ERROR_UNKNOWN));
   CHECK(equal(cu::Status::out_of_memory, CUDA_ERROR_OUT_OF_MEMORY));
   CHECK(equal(cu::Status::not_initialized, CUDA_ERROR_NOT_INITIALIZED));
   CHECK(equal(cu::Status::stub_library, CUDA_ERROR_STUB_LIBRARY));
