@@ -103,19 +103,23 @@ ToolkitFiles find_toolkit_files(const fs::path& folder) {
   return own;
 }
 
+fs::path toolkit_on_path() {
+  const std::optional<fs::path> nvcc = find_program("nvcc");
+  if (!nvcc) return {};
+  const fs::path real = fs::canonical(*nvcc);
+  fs::path folder = real.parent_path().parent_path();
+  if (real.filename() == "nvcc" && !find_toolkit_files(folder).include.empty()) return folder;
+  const fs::path reported = folder_that_nvcc_reports(*nvcc);
+  return reported.empty() ? folder : reported;
+}
+
 fs::path toolkit_folder(const fs::path& named) {
   if (!named.empty()) return fs::absolute(named);
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
     if (const std::string folder = environment_variable(variable); !folder.empty())
       return fs::absolute(folder);
   }
-  if (const auto nvcc = find_program("nvcc")) {
-    const fs::path real = fs::canonical(*nvcc);
-    fs::path folder = real.parent_path().parent_path();
-    if (real.filename() == "nvcc" && !find_toolkit_files(folder).include.empty()) return folder;
-    const fs::path reported = folder_that_nvcc_reports(*nvcc);
-    return reported.empty() ? folder : reported;
-  }
+  if (fs::path folder = toolkit_on_path(); !folder.empty()) return folder;
   fs::path usual = "/usr/local/cuda";
   for (const std::string& folder : {usual.string(), environment_variable("VIRTUAL_ENV"),
                                     environment_variable("CONDA_PREFIX")}) {

@@ -23,6 +23,9 @@ ToolkitFiles find_toolkit_files(const std::filesystem::path& folder);
 // Python environment.
 std::filesystem::path toolkit_folder(const std::filesystem::path& named);
 
+// That of the nvcc on PATH. Empty if there is none.
+std::filesystem::path toolkit_on_path();
+
 // Empty if no include folder holds it.
 std::filesystem::path find_header(const ToolkitFiles& files, const std::string& name);
 

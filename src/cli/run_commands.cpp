@@ -3,6 +3,7 @@
 #include <iostream>
 #include <set>
 
+#include "build/toolkit_layout.hpp"
 #include "case_files/load.hpp"
 #include "cli/commands.hpp"
 #include "cli/outputs.hpp"
@@ -38,6 +39,21 @@ void add_toolkit_option(CLI::App& command, std::filesystem::path& toolkit) {
                   "The CUDA toolkit, or a conda or Python environment that has one (default: "
                   "CUDA_HOME, or that of nvcc on PATH)")
       ->type_name("DIR");
+}
+
+// Images often set CUDA_HOME, and a conda environment then puts another nvcc on PATH.
+void note_other_toolkit(const std::filesystem::path& named) {
+  const std::filesystem::path on_path = named.empty() ? toolkit_on_path() : "";
+  if (on_path.empty()) return;
+  const std::filesystem::path chosen = toolkit_folder(named);
+  std::error_code absent;
+  if (std::filesystem::equivalent(find_toolkit_files(chosen).nvcc, find_toolkit_files(on_path).nvcc,
+                                  absent))
+    return;
+  fmt::print(stderr,
+             "note: CUDA_HOME or CUDA_PATH chooses the toolkit in {}\n  help: to test that of the "
+             "nvcc on PATH, add --toolkit {}\n",
+             chosen.string(), on_path.string());
 }
 
 // Those that `run` and `identify` share.
@@ -112,6 +128,7 @@ void add_run(CLI::App& app, ExitCode& exit_code) {
                    {"--timings", arguments->options.timings, FileKind::timings},
                    {"--save-witnesses", arguments->options.witnesses, FileKind::saved_witnesses}},
                   files_of(cases));
+    note_other_toolkit(arguments->options.toolkit);
     const Ledger ledger = Runner(arguments->options).run(cases);
     std::cout << text_report(ledger, wants_colour()) << github_annotations(ledger)
               << "Ledger: " << arguments->options.ledger.string() << '\n';
@@ -140,6 +157,7 @@ void add_identify(CLI::App& app, ExitCode& exit_code) {
     for (std::string& name : options->asked.devices) name = device_id(name);
     const std::vector<Case> cases = load_cases(options->paths, Modes::may_be_unknown);
     check_outputs({{"--output", *output, FileKind::identified_cases}}, files_of(cases));
+    note_other_toolkit(options->toolkit);
     const Identification found = identify(cases, *options, *output);
     std::cout << found.report;
     exit_code = found.exit_code;
@@ -177,7 +195,10 @@ void add_devices(CLI::App& app) {
   CLI::App& devices = *app.add_subcommand(
       "devices", "Show the devices and compilers found, and why any is unusable");
   add_toolkit_option(devices, *toolkit);
-  devices.callback([toolkit] { print_devices(find_toolchain(*toolkit)); });
+  devices.callback([toolkit] {
+    note_other_toolkit(*toolkit);
+    print_devices(find_toolchain(*toolkit));
+  });
 }
 
 }  // namespace

@@ -61,6 +61,17 @@ ArchChoice choose_arch(const TargetRequest& request) {
   return {{capability}};
 }
 
+bool is_built_by_nvcc(const TargetRequest& request) {
+  const Compiler asked = request.code.compiler;
+  const bool is_users =
+      !request.subject_case.built_in && has_own_code(request.subject_case.subject);
+  // conda's cuda-nvcc comes without NVRTC.
+  const bool has_only_nvcc = request.toolchain.nvrtc.empty() && !request.toolchain.nvcc.empty();
+  if (has_only_nvcc && !(is_users && asked == Compiler::nvrtc)) return true;
+  return asked == Compiler::automatic ? is_users_body(request.subject_case)
+                                      : asked == Compiler::nvcc;
+}
+
 std::optional<Obstacle> missing_tool(const TargetRequest& request, bool by_nvcc, Arch arch) {
   const Toolchain& toolchain = request.toolchain;
   if ((by_nvcc ? toolchain.nvcc : toolchain.nvrtc).empty())
@@ -105,10 +116,7 @@ class CudaBackend : public Backend {
   TargetChoice choose_target(const TargetRequest& request) const override {
     const auto [arch, obstacle] = choose_arch(request);
     const Toolchain& toolchain = request.toolchain;
-    const bool has_only_nvcc = toolchain.nvrtc.empty() && !toolchain.nvcc.empty();
-    const bool by_nvcc = request.code.compiler == Compiler::automatic
-                             ? is_users_body(request.subject_case) || has_only_nvcc
-                             : request.code.compiler == Compiler::nvcc;
+    const bool by_nvcc = is_built_by_nvcc(request);
     if (const auto missing = missing_tool(request, by_nvcc, arch))
       return {.obstacle = obstacle ? obstacle : missing,
               .toolkit_is_too_old = !compiles_for(toolchain, arch)};

@@ -102,7 +102,7 @@ std::string instance_symbol(const std::string& ptx) {
 }  // namespace
 
 bool needs_nvcc(const KernelSubject& kernel, Artifact artifact) {
-  if (is_embedded(kernel.path)) return artifact == Artifact::cubin;
+  if (is_embedded(kernel.path)) return false;
   const KernelForm form = kernel_form(kernel);
   return form == KernelForm::cuda || (form == KernelForm::ptx && artifact == Artifact::cubin);
 }
@@ -127,7 +127,8 @@ KernelImage build_kernel(const KernelSubject& kernel, const Code& code, const Ta
   check_arguments(kernel, image);
   if (image.is_ptx) image.own_ptx = without_other_kernels(image.code, image.entry);
   if (image.is_ptx && target.artifact == Artifact::cubin) {
-    image.code = compiler.assemble(image.code, code, target.arch);
+    image.code = is_built_in ? compiler.compile(kernel_source(kernel), code, target)
+                             : compiler.assemble(image.code, code, target.arch);
     image.is_ptx = false;
   }
   return image;

@@ -205,3 +205,20 @@ def test_a_gpu_that_loads_nothing_passes_nothing(convcheck, stand_in):
     run = Run(convcheck, cases, env=stand_in())
     found = [(row["case"], row["device"], outcome(row)) for row in run.rows]
     assert found == [("cpu", "cpu", "pass"), ("cuda", "cuda:0", "device_error")]
+
+
+ECC, WATCHDOG, ILLEGAL_ADDRESS, BUSY = 214, 702, 700, 46
+
+
+@pytest.mark.parametrize("status", [ECC, WATCHDOG, *range(805, 811), ILLEGAL_ADDRESS])
+def test_a_sick_gpu_is_not_the_subjects_fault(convcheck, stand_in, status):
+    cases = [{"id": "a", "from": "u8", "to": "u16", "on": "cuda"}]
+    row = Run(convcheck, cases, env=stand_in(status=status))["a"]
+    assert outcome(row) == ("build" if status == ILLEGAL_ADDRESS else "device_error")
+
+
+def test_a_gpu_that_takes_no_second_process_says_so(convcheck, stand_in):
+    subject = {"python": "m.py:f", "array": "torch"}
+    cases = [{"id": "a", "from": "u8", "to": "u16", "on": "cuda", "subject": subject}]
+    row = Run(convcheck, cases, env=stand_in(context_status=BUSY))["a"]
+    assert outcome(row) == "device_error" and "exclusive-process mode" in row["message"]

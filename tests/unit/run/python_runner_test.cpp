@@ -29,6 +29,9 @@ class HostModule : public Module {
   std::unique_ptr<DeviceBuffer> allocate(size_t bytes) override { return allocate_on_cpu(bytes); }
   size_t free_bytes() const override { return free_cpu_bytes(); }
   DeviceTraits traits() const override { return {}; }
+  void blame_machine_for(int driver_status) const override {
+    if (driver_status == 214) throw DeviceError("ECC");
+  }
   std::vector<bool> differing_periods(const DeviceBuffer&, size_t, size_t, size_t) override {
     return {};
   }
@@ -98,6 +101,21 @@ TEST_CASE("a fence stops a read of the first byte outside, and none inside", "[p
                       "Python died of signal 11 (Segmentation fault)");
   } else {
     CHECK(project.run("abc", fence, align) == "abcabc");
+  }
+}
+
+TEST_CASE("after an exception, the driver's status says who is at fault", "[python]") {
+  const int status = GENERATE(214, 700);
+  Project project;
+  project.load(fmt::format(R"(
+from convcheck_adapter import memory
+def wait(_): raise memory.DriverError('sick', {})
+def f(x): memory.HostMemory.wait = wait; raise RuntimeError('from the framework'))",
+                           status));
+  if (status == 214) {
+    CHECK_THROWS_AS(project.run(), DeviceError);
+  } else {
+    CHECK_THROWS_AS(project.run(), SubjectFault);
   }
 }
 
