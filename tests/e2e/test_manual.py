@@ -26,9 +26,10 @@ def blocks(language, pages=PAGES):
 
 def test_the_readmes_case_fails_and_is_explained(convcheck):
     (text,) = blocks("json", PAGES[:1])
-    run = Run(convcheck, json.loads(text)["cases"], "--device", "cpu")
-    assert run.code == 1
-    assert "rounding_mode" in {entry["kind"] for entry in run.rows[0]["diagnosis"]}
+    (shown,) = blocks("text", PAGES[:1])
+    done = convcheck("run", convcheck.write("cast.json", text).name, "--device", "cpu")
+    assert done.returncode == 1
+    assert shown.partition("\n")[2] in done.stdout  # The first line names the processor.
 
 
 def test_every_case_file_builds_and_its_cpu_rows_pass(convcheck, toolkit):
