@@ -35,7 +35,7 @@ class CachedCompiler {
  public:
   // `scratch` is the run's.
   CachedCompiler(const Toolchain& toolchain, const UsersFiles& users_files,
-           std::filesystem::path scratch);
+                 std::filesystem::path scratch);
 
   // These throw BuildError. `code` gives the includes, their folders, the flags, and what to link.
   std::string compile(const std::string& source, const Code& code, const Target& target);

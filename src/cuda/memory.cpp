@@ -26,14 +26,14 @@ class GpuBytes : public DeviceBuffer {
     cu::IpcHandle handle{};
     const cu::Status status = cuda_driver()[cu::ipc_get_mem_handle](&handle, address_);
     if (status != cu::Status::success) {
-      throw DeviceError(fmt::format("this GPU cannot share memory: CUDA IPC error {}", static_cast<int>(status)));
+      throw DeviceError(
+          fmt::format("this GPU cannot share memory: CUDA IPC error {}", static_cast<int>(status)));
     }
     return fmt::format("{:02x}", fmt::join(handle, ""));
   }
 
  protected:
   using DeviceBuffer::DeviceBuffer;
-
 };
 
 class GpuMemory : public GpuBytes {

@@ -56,7 +56,8 @@ std::vector<DeviceEntry> choose_devices(std::vector<std::string> ids, const Disc
   std::vector<DeviceEntry> chosen;
   const auto choose = [&](DeviceEntry device) {
     device.toolkit = toolchain.toolkit_version;
-    if (std::ranges::count(chosen, device.id, &DeviceEntry::id) == 0) chosen.push_back(std::move(device));
+    if (std::ranges::count(chosen, device.id, &DeviceEntry::id) == 0)
+      chosen.push_back(std::move(device));
   };
   for (const std::string& id : ids) {
     const DeviceKind kind = kind_of_device(id).value();
@@ -65,11 +66,14 @@ std::vector<DeviceEntry> choose_devices(std::vector<std::string> ids, const Disc
       choose({.id = id, .kind = kind, .unusable = trouble});
     } else if (id == word(kind)) {
       std::ranges::for_each(devices, choose);
-    } else if (const auto one = std::ranges::find(devices, id, &DeviceEntry::id); one != devices.end()) {
+    } else if (const auto one = std::ranges::find(devices, id, &DeviceEntry::id);
+               one != devices.end()) {
       choose(*one);
     } else {
-      choose({.id = id, .kind = kind,
-              .unusable = fmt::format("the last {} is {}", traits_of(kind).noun, devices.back().id)});
+      choose(
+          {.id = id,
+           .kind = kind,
+           .unusable = fmt::format("the last {} is {}", traits_of(kind).noun, devices.back().id)});
     }
   }
   return chosen;

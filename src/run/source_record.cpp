@@ -42,8 +42,9 @@ void SourceRecord::add_row(size_t index, const Row& row) {
     }
     known.readings.push_back(&reading);
   } else if (row.status != Status::unverified && is_watched_as_it_runs(job)) {
-    const bool never_ran = !is_interpreted(job) && std::ranges::count(row.findings, FindingKind::build,
-                                                                 &Finding::kind) != 0;
+    const bool never_ran =
+        !is_interpreted(job) &&
+        std::ranges::count(row.findings, FindingKind::build, &Finding::kind) != 0;
     known.is_whole &= never_ran;
   }
   if (row.status != Status::unverified && compiles_users_code(job))

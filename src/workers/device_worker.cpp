@@ -38,7 +38,8 @@ void serve_device(Channel& channel, const RunContext& context, const Plan& plan,
         journal.emplace(context.scratch / fmt::format("worker-{}", getpid()));
         watch_this_process(journal->path(), context.scratch);
       }
-      module = backend.load(entry, context.scratch / request->text, first.target.value().artifact, first.code, context.options.jobs);
+      module = backend.load(entry, context.scratch / request->text, first.target.value().artifact,
+                            first.code, context.options.jobs);
     };
     if (!attempt(channel, load)) continue;
     send(channel, {Tag::loaded});
@@ -62,7 +63,8 @@ void discover_and_serve(Channel& channel, const RunContext& context, DeviceKind 
   alarm(discovery_seconds);
   Discovery found = discover(kind, context.toolchain);
   alarm(0);
-  send(channel, {.tag = Tag::discovered, .text = found.trouble, .devices = std::move(found.devices)});
+  send(channel,
+       {.tag = Tag::discovered, .text = found.trouble, .devices = std::move(found.devices)});
   const std::optional<Message> chosen = receive(channel);
   if (const auto device = chosen ? first_usable(chosen->devices, kind) : std::nullopt)
     serve_device(channel, context, make_plan(context, chosen->devices), *device);
@@ -71,7 +73,8 @@ void discover_and_serve(Channel& channel, const RunContext& context, DeviceKind 
 Discovery receive_discovery(Channel& channel, DeviceKind kind) {
   const std::optional<Message> message = receive(channel);
   if (message && message->tag == Tag::discovered) return {message->devices, message->text};
-  return {.trouble = fmt::format("the {} driver crashed or hung as it started", traits_of(kind).noun)};
+  return {.trouble =
+              fmt::format("the {} driver crashed or hung as it started", traits_of(kind).noun)};
 }
 
 std::optional<size_t> first_usable(const std::vector<DeviceEntry>& devices, DeviceKind kind) {
