@@ -75,11 +75,13 @@ class CoverageCheck {
   }
 
   void check_cases() {
-    for (auto kind = device_kinds.rbegin(); kind != device_kinds.rend(); ++kind) {
-      const std::vector<bool> devices = devices_of_kind(*kind);
-      Listing gaps{"UNVERIFIED: " + std::string(traits_of(*kind).unverified_cases)};
+    std::array kinds = device_kinds;
+    std::ranges::reverse(kinds);
+    for (const DeviceKind kind : kinds) {
+      const std::vector<bool> devices = devices_of_kind(kind);
+      Listing gaps{"UNVERIFIED: " + std::string(traits_of(kind).unverified_cases)};
       for (const CaseRows& each : cases_) {
-        if (deciding_kind(*each.entry) != *kind) continue;
+        if (deciding_kind(*each.entry) != kind) continue;
         const RowList rows = rows_on(each, devices);
         if (!any_verified(rows)) add_unless_waived(*each.entry, rows, gaps);
       }

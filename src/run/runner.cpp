@@ -181,7 +181,7 @@ Ledger Runner::run(const std::vector<Case>& cases, InputLevel inputs) {
       progress.count(row);
       ledger.results.push_back(std::move(row));
     };
-    ledger.complete = execute(context, plan, std::move(discoverers), interruption,
+    ledger.complete = execute(context, plan, discoverers, interruption,
                               {std::bind_front(&SourceRecord::add_build, &sources), record});
   }
   if (!options_.ledger.empty()) sources.write(cases, ledger);

@@ -370,13 +370,14 @@ class Scheduler {
 
 }  // namespace
 
-bool execute(const RunContext& context, Plan& plan, Discoverers discoverers,
+bool execute(const RunContext& context, Plan& plan, Discoverers& discoverers,
              const Interruption& interruption, const Outcomes& outcomes) {
   Scheduler scheduler(context, plan, outcomes);
   for (auto& [kind, worker] : discoverers) {
     if (const auto device = first_usable(plan.devices, kind))
       scheduler.adopt(std::move(worker), *device);
   }
+  discoverers.clear();
   return scheduler.run(interruption);
 }
 

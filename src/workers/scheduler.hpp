@@ -27,8 +27,9 @@ struct Outcomes {
 using Discoverers = std::map<DeviceKind, std::unique_ptr<Child>>;
 
 // Gives `outcomes` one row for each job, unless it is interrupted, in which case it returns false.
+// It takes over the discoverers that have a device to serve, and ends the others.
 // Notes in the plan any device that could not be opened.
-bool execute(const RunContext& context, Plan& plan, Discoverers discoverers,
+bool execute(const RunContext& context, Plan& plan, Discoverers& discoverers,
              const Interruption& interruption, const Outcomes& outcomes);
 
 }  // namespace convcheck

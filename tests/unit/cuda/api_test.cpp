@@ -16,6 +16,7 @@ namespace {
 // What matters to a caller: its size, and whether it goes in a floating-point register.
 template <class T>
 std::string passed_as() {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer is what is passed.
   return (std::is_floating_point_v<T> ? "float" : "") + std::to_string(sizeof(T)) + ' ';
 }
 
