@@ -58,7 +58,8 @@ Blame CompanyTest::blame(const Calls& calls, const Judgement& judgement, Finding
       if (fails[at]) inputs.push_back(source_lane(contract, alone.operands(at), lane));
     }
     std::ranges::sort(inputs);
-    blame.faulty_inputs += inputs.size() - std::ranges::unique(inputs).size();
+    blame.faulty_inputs +=
+        static_cast<u64>(std::unique(inputs.begin(), inputs.end()) - inputs.begin());
     open = std::move(still_open);
   }
   blame.on_company = std::move(open);
