@@ -138,6 +138,8 @@ def test_inductor_gives_one_verdict_in_any_company(convcheck, device):
 @pytest.mark.parametrize(("value", "expected"), [("1", "pass"), ("0", "PYTORCH_JIT")])
 def test_torchscript(convcheck, value, expected):
     needs("torch")
+    if not hasattr(__import__("torch").jit, "script"):
+        pytest.skip("NOT RUN, this PyTorch has no TorchScript")
     table = {
         "script": ("@torch.jit.script\ndef f(x): return x.float()", expected),
         "eager": ("def f(x): return x.float()", "pass"),
