@@ -146,7 +146,7 @@ DYNAMO = Dynamo()
 
 def watch_torchscript(jit: Any) -> None:
     if not jit._state._enabled:
-        for name in ("script", "trace", "trace_module"):
+        for name in {"script", "trace", "trace_module"} & set(vars(jit)):
             refuse_calls(jit, name, "TorchScript is switched off; unset PYTORCH_JIT")
 
 
