@@ -31,6 +31,13 @@ CONVCHECK_INLINE constexpr Flag<Word> rounds_as_negative(const Exact<Word>& valu
   return value.negative && to.is_signed;
 }
 
+// For drop_bits, in the binade that starts at 2^binade: a code, less its significand.
+template <class Word>
+CONVCHECK_INLINE constexpr Word parity_offset_in(const Format& to, Int<Word> binade) {
+  if (!exponent_gives_parity(to)) return 0;
+  return static_cast<Word>(binade - min_exponent(to));
+}
+
 // `kept` is a rounded significand of the binade that starts at 2^binade.
 template <class Word>
 CONVCHECK_INLINE constexpr Word assemble_magnitude(const Format& to, Int<Word> binade, Word kept) {
@@ -49,8 +56,9 @@ CONVCHECK_INLINE constexpr Word rounded_magnitude(const Exact<Word>& value, cons
   const Int<Word> lowest = min_exponent(to);
   const Int<Word> top = value.exponent + value.leading_bit;
   const Int<Word> binade = choose(value.significand == 0, lowest, larger(top, lowest));
-  const Word kept = round_shifted(value.significand, binade - to.fraction_bits - value.exponent,
-                                  mode, rounds_as_negative(value, to), random);
+  const Word kept =
+      round_shifted(value.significand, binade - to.fraction_bits - value.exponent, mode,
+                    rounds_as_negative(value, to), random, parity_offset_in<Word>(to, binade));
   return assemble_magnitude(to, binade, kept);
 }
 
@@ -65,10 +73,9 @@ CONVCHECK_INLINE constexpr Word rounded_magnitude(const Format& from, Word code,
   const int gained = larger(to.fraction_bits - from.fraction_bits, 0);
   const int lost = larger(from.fraction_bits - to.fraction_bits, 0);
   const Flag<Word> negative = rounds_as_negative(value, to);
-  // With the same exponent field, the codes themselves round. A target with no fraction is left
-  // out: its last bit is the exponent's, which must not decide a tie.
+  // With the same exponent field, the codes themselves round.
   if (from.exponent_bits == to.exponent_bits && from.bias == to.bias && from.has_zero &&
-      to.has_zero && to.fraction_bits > 0) {
+      to.has_zero) {
     const Word magnitude = code & static_cast<Word>(magnitude_mask(from));
     return drop_bits(magnitude << gained, lost, mode, negative, random);
   }
@@ -76,8 +83,8 @@ CONVCHECK_INLINE constexpr Word rounded_magnitude(const Format& from, Word code,
   // so there is no need to search for its highest bit.
   const Int<Word> top = value.exponent + from.fraction_bits;
   const Int<Word> binade = larger(top, Int<Word>{min_exponent(to)});
-  const Word kept =
-      drop_bits(value.significand << gained, binade - top + lost, mode, negative, random);
+  const Word kept = drop_bits(value.significand << gained, binade - top + lost, mode, negative,
+                              random, parity_offset_in<Word>(to, binade));
   return assemble_magnitude(to, binade, kept);
 }
 

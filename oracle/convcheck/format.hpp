@@ -11,7 +11,7 @@ enum class Specials {
   ieee,                  // The top exponent holds infinity and the NaNs.
   nan_at_all_ones,       // No infinity.
   nan_at_negative_zero,  // No infinity and no -0.
-  p3109,                 // As nan_at_negative_zero, with infinity at all ones.
+  p3109,                 // NaN at -0, or at all ones if unsigned. Infinity is the top code left.
 };
 
 struct Format {
@@ -66,13 +66,15 @@ CONVCHECK_INLINE constexpr bool has_nan(const Format& format) {
 }
 
 CONVCHECK_INLINE constexpr bool nan_replaces_negative_zero(const Format& format) {
-  return specials_are(format, Specials::nan_at_negative_zero, Specials::p3109);
+  return (int{format.is_signed} &
+          int{specials_are(format, Specials::nan_at_negative_zero, Specials::p3109)}) != 0;
 }
 
 CONVCHECK_INLINE constexpr u64 largest_finite_code(const Format& format) {
   const u64 top_binade = u64{format.specials == Specials::ieee} << format.fraction_bits;
   const u64 all_ones = u64{specials_are(format, Specials::nan_at_all_ones, Specials::p3109)};
-  return magnitude_mask(format) - top_binade - all_ones;
+  const u64 next_lower = u64{format.specials == Specials::p3109} & u64{!format.is_signed};
+  return magnitude_mask(format) - top_binade - all_ones - next_lower;
 }
 
 // Only for a format that has infinities.
@@ -83,6 +85,12 @@ CONVCHECK_INLINE constexpr u64 infinity_code(const Format& format) {
 // The NaN that the oracle gives: all ones and positive, as NVIDIA's GPUs prefer.
 CONVCHECK_INLINE constexpr u64 nan_code(const Format& format) {
   return magnitude_mask(format) + u64{nan_replaces_negative_zero(format)};
+}
+
+// Whether the exponent's last bit makes a value even or odd, as in P3109's formats of precision 1.
+// Not so in e8m0, which has no zero: there every value is odd, as its significand is.
+CONVCHECK_INLINE constexpr bool exponent_gives_parity(const Format& format) {
+  return (int{!is_integer(format)} & int{format.fraction_bits == 0} & int{format.has_zero}) != 0;
 }
 
 // The exponents of a float format's smallest and largest normal values.

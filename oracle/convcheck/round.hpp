@@ -42,9 +42,11 @@ CONVCHECK_INLINE constexpr Flag<Word> magnitude_grows(Rounding mode, Word kept, 
 }
 
 // magnitude / 2^dropped, rounded to an integer. `dropped` is zero or more.
+// Whether a result is even is judged with `parity_offset` added to it.
 template <class Word>
 CONVCHECK_INLINE constexpr Word drop_bits(Word magnitude, Int<Word> dropped, Rounding mode,
-                                          Flag<Word> negative, Random<Word> random) {
+                                          Flag<Word> negative, Random<Word> random,
+                                          Word parity_offset = 0) {
   const Int<Word> bits = word_bits<Word>;
   const Word kept = shift_right(magnitude, dropped);
   // Far below a half, only stochastic rounding cares for more than "not zero".
@@ -53,15 +55,17 @@ CONVCHECK_INLINE constexpr Word drop_bits(Word magnitude, Int<Word> dropped, Rou
                             : plus_one_if(magnitude != 0, Word{0});
   const Word tail =
       choose(dropped > bits, far_tail, shift_left(magnitude, bits - smaller(dropped, bits)));
-  return plus_one_if(magnitude_grows(mode, kept, tail, negative, random), kept);
+  return plus_one_if(magnitude_grows(mode, kept + parity_offset, tail, negative, random), kept);
 }
 
 // The same for any shift. A negative one multiplies, modulo the word size.
 template <class Word>
 CONVCHECK_INLINE constexpr Word round_shifted(Word magnitude, Int<Word> shift, Rounding mode,
-                                              Flag<Word> negative, Random<Word> random) {
+                                              Flag<Word> negative, Random<Word> random,
+                                              Word parity_offset = 0) {
   const Int<Word> dropped = larger(shift, Int<Word>{0});
-  return drop_bits(shift_left(magnitude, dropped - shift), dropped, mode, negative, random);
+  return drop_bits(shift_left(magnitude, dropped - shift), dropped, mode, negative, random,
+                   parity_offset);
 }
 
 }  // namespace convcheck

@@ -54,7 +54,7 @@ std::string rule_note(const Step& step, bool on_tie, long double tail, u32 rando
   switch (step.rounding) {
     case Rounding::nearest_even:
       if (!on_tie) return "the nearer neighbour";
-      if (!is_integer(step.to) && step.to.fraction_bits == 0) {
+      if (!is_integer(step.to) && step.to.fraction_bits == 0 && !exponent_gives_parity(step.to)) {
         return "with no fraction bit, a tie between powers of two goes away from zero";
       }
       return "a tie goes to the even neighbour";
@@ -120,9 +120,12 @@ class StepExplanation {
 
   Exact<u64> on_grid(int exponent, Rounding mode) const {
     const int dropped = larger(exponent - value_.exponent, 0);
-    return with_magnitude(value_,
-                          drop_bits(value_.significand, dropped, mode, value_.negative, random_),
-                          value_.exponent + dropped);
+    // Whole numbers have their own parity.
+    const bool is_whole = step_.integral && exponent == 0;
+    const u64 offset = is_whole ? 0 : parity_offset_in<u64>(step_.to, exponent);
+    return with_magnitude(
+        value_, drop_bits(value_.significand, dropped, mode, value_.negative, random_, offset),
+        value_.exponent + dropped);
   }
 
   // The value on the target's grid, as though the grid had no end.

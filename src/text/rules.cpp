@@ -31,9 +31,12 @@ void check_format(const Format& format) {
   insist(format.is_signed || width(format) < 32, "an unsigned float format has at most 31 bits");
   insist(format.specials != Specials::ieee || format.fraction_bits > 0,
          "IEEE specials need a fraction bit, to tell NaN from infinity");
-  insist(!nan_replaces_negative_zero(format) || (format.is_signed && format.has_zero),
+  insist(format.specials != Specials::nan_at_negative_zero || (format.is_signed && format.has_zero),
          "NaN can take the place of -0 only in a signed format that has a zero");
-  insist(!format.has_zero || (largest_finite_code(format) >> format.fraction_bits) > 0,
+  insist(format.specials != Specials::p3109 || format.has_zero, "a P3109 format has a zero");
+  // It is negative where the specials need more codes than there are.
+  const auto largest = static_cast<long long>(largest_finite_code(format));
+  insist(!format.has_zero || (largest >> format.fraction_bits) > 0,
          "the specials leave the format no normal value; add an exponent bit");
   insist(within(format.bias, -2 * widest.bias, 2 * widest.bias) &&
              max_exponent(format) <= max_exponent(widest) &&

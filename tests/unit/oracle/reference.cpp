@@ -10,7 +10,8 @@ u64 ones(int count) { return count >= 64 ? ~0ULL : (1ULL << count) - 1; }
 int field_bits(const Format& format) { return format.exponent_bits + format.fraction_bits; }
 
 bool one_zero_only(const Format& format) {
-  return format.specials == Specials::nan_at_negative_zero || format.specials == Specials::p3109;
+  return format.specials == Specials::nan_at_negative_zero ||
+         (format.specials == Specials::p3109 && format.is_signed);
 }
 
 // Sets `value` to the magnitude, or to infinity or NaN, and says whether it is subnormal.
@@ -29,7 +30,10 @@ bool read_magnitude(mpfr_t value, const Format& format, u64 code) {
   if (format.specials == Specials::ieee && exponent == ones(format.exponent_bits)) {
     fraction == 0 ? mpfr_set_inf(value, 1) : mpfr_set_nan(value);
   }
-  if (format.specials == Specials::p3109 && all_ones) mpfr_set_inf(value, 1);
+  if (format.specials == Specials::p3109) {
+    if (all_ones) format.is_signed ? mpfr_set_inf(value, 1) : mpfr_set_nan(value);
+    if (!format.is_signed && fields + 1 == ones(field_bits(format))) mpfr_set_inf(value, 1);
+  }
   if (format.specials == Specials::nan_at_all_ones && all_ones) mpfr_set_nan(value);
   if (one_zero_only(format) && fields == 0 && code != 0) mpfr_set_nan(value);
   return subnormal;
@@ -99,7 +103,13 @@ void Reference::round_into_float(Rounding mode, u32 random, Rounded& rounded) {
   };
   const long unit = unit_in_last_place();
   mpfr_div_2si(value_, value_, unit, MPFR_RNDN);
+  // Between two powers of two, the lower is 1 here. If its code is even, round as from 2 to 3.
+  const bool lower_is_even = to_.fraction_bits == 0 && to_.has_zero &&
+                             mpfr_cmpabs_ui(value_, 1) >= 0 && (unit + to_.bias) % 2 == 0;
+  const long lift = lower_is_even ? mpfr_sgn(value_) : 0;
+  if (lift != 0) mpfr_add_si(value_, value_, lift, MPFR_RNDN);
   round_to_whole(mode, random);
+  if (lift != 0) mpfr_sub_si(value_, value_, lift, MPFR_RNDN);
   mpfr_mul_2si(value_, value_, unit, MPFR_RNDN);
 
   mpfr_abs(value_, value_, MPFR_RNDN);
@@ -172,7 +182,7 @@ u64 Reference::finish(const Rounded& rounded, const Step& step) const {
     switch (to_.specials) {
       case Specials::none: return sign | largest_code_;
       case Specials::ieee: return sign | ones(to_.exponent_bits) << to_.fraction_bits;
-      case Specials::p3109: return sign | all_ones;
+      case Specials::p3109: return to_.is_signed ? sign | all_ones : all_ones - 1;
       case Specials::nan_at_all_ones:
       case Specials::nan_at_negative_zero: return sign | nan;
     }
