@@ -1,5 +1,6 @@
 # Save as .github/workflows/convcheck.yml, and make the job "gate" a required check.
 # It expects convcheck on each runner's PATH, cases in cases/, and the policy in ci/policy.json.
+# The gate's runner also needs git, curl and jq.
 name: convcheck
 
 on:
@@ -61,18 +62,30 @@ jobs:
           path: ${{ runner.temp }}/ledgers
       - run: convcheck merge "$RUNNER_TEMP"/ledgers/*.json --ledger out/ledger.json
 
-      - name: Gate
+      # The policy and the baseline come from the target branch, where this change cannot edit them.
+      - id: base
+        if: github.event_name == 'pull_request'
         env:
-          GH_TOKEN: ${{ github.token }}
+          TOKEN: ${{ github.token }}
+        run: |
+          base=$(git rev-parse HEAD^1)
+          git show "$base:ci/policy.json" > "$RUNNER_TEMP/policy.json"
+          runs=$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/actions/workflows/convcheck.yml/runs
+          id=$(curl --fail --silent --show-error --location --header "Authorization: Bearer $TOKEN" \
+            "$runs?event=push&head_sha=$base" | jq '.workflow_runs[0].id // empty')
+          echo "run=${id:?the target branch has no run yet}" >> "$GITHUB_OUTPUT"
+      - if: github.event_name == 'pull_request'
+        uses: actions/download-artifact@v4
+        with:
+          name: convcheck
+          run-id: ${{ steps.base.outputs.run }}
+          github-token: ${{ github.token }}
+          path: ${{ runner.temp }}/base
+
+      - name: Gate
         run: |
           options=(--policy ci/policy.json)
           if [[ $GITHUB_EVENT_NAME == pull_request ]]; then
-            # The policy and the baseline come from the target branch, where this change cannot edit them.
-            base=$(git rev-parse HEAD^1)
-            git show "$base:ci/policy.json" > "$RUNNER_TEMP/policy.json"
-            id=$(gh run list --workflow convcheck.yml --event push --commit "$base" \
-              --json databaseId --jq '.[0].databaseId // empty')
-            gh run download "${id:?the target branch has no run yet}" --name convcheck --dir "$RUNNER_TEMP/base"
             options=(--policy "$RUNNER_TEMP/policy.json" --baseline "$RUNNER_TEMP/base/ledger.json")
           fi
           convcheck gate out/ledger.json "${options[@]}" --cases cases/ \

@@ -1,5 +1,6 @@
 # Save as .gitlab-ci.yml, and turn on "Pipelines must succeed".
 # It expects convcheck on each runner's PATH, cases in cases/, and the policy in ci/policy.json.
+# The gate's runner also needs git and curl, and the project its package registry.
 workflow:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
@@ -31,14 +32,21 @@ gate:
     - convcheck report out/ledger.json --format junit --output out/junit.xml
     - convcheck report out/ledger.json --format html --output out/report.html
     - |
-      set -- --policy ci/policy.json
+      # Ledgers are kept by commit in the package registry, which a job's token opens on every tier.
+      ledgers=$CI_API_V4_URL/projects/$CI_PROJECT_ID/packages/generic/convcheck
+      registry() { curl --fail --silent --show-error --location --header "JOB-TOKEN: $CI_JOB_TOKEN" "$@"; }
       if [ -n "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" ]; then
         # The policy and the baseline come from the target branch, where this change cannot edit them.
         git fetch --depth 1 origin "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
         git show FETCH_HEAD:ci/policy.json > target-policy.json
-        curl --fail --location --output baseline.json --header "JOB-TOKEN: $CI_JOB_TOKEN" \
-          "$CI_API_V4_URL/projects/$CI_PROJECT_ID/jobs/artifacts/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME/raw/out/ledger.json?job=gate"
+        # The commit that this pipeline builds on. A later one may have cases that this change never had.
+        base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
+        registry --output baseline.json "$ledgers/$base/ledger.json" ||
+          { echo "No ledger for $base: wait for its pipeline, or rebase." >&2; exit 2; }
         set -- --policy target-policy.json --baseline baseline.json
+      else
+        registry --upload-file out/ledger.json "$ledgers/$CI_COMMIT_SHA/ledger.json"
+        set -- --policy ci/policy.json
       fi
       convcheck gate out/ledger.json "$@" --cases cases/ --commit "$CI_COMMIT_SHA" --ci-run "$CI_PIPELINE_ID"
   artifacts:

@@ -4,10 +4,9 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import BINARY, ROOT
-from ledgers import HEADER, SOUND, files, on_gpu
-
-EXAMPLES = ROOT / "examples" / "ci"
+from ci_services import EXAMPLES, GitHub, GitLab, GitLabWithMergedResults
+from conftest import BINARY
+from ledgers import HEADER, SOUND, files, on_gpu, widening
 
 # Runs the array's tasks in turn, on the CPU alone, and silently loses the one named in LOST.
 SBATCH = """#!/bin/bash
@@ -47,3 +46,43 @@ def test_the_slurm_script_is_red_when_a_task_is_lost(convcheck, lost, code):
         text=True,
     )
     assert done.returncode == code, done.stdout + done.stderr
+
+
+def case_file(name):
+    return {f"cases/{name}.json": json.dumps({"cases": [widening(name)]})}
+
+
+@pytest.fixture(params=[GitHub, GitLab, GitLabWithMergedResults])
+def service(convcheck, request):
+    """Its main branch has one commit, whose pipeline has not run."""
+    yaml = pytest.importorskip("yaml", reason="NOT RUN, no PyYAML")
+    with request.param(convcheck, yaml.safe_load) as made:
+        project = {"cases/all.json": json.dumps({"cases": SOUND}), "cases/widen.h": HEADER}
+        made.commit("main", project | case_file("old") | {"ci/policy.json": "{}"})
+        yield made
+
+
+def test_a_case_added_to_main_since_branching_is_not_removed(service):
+    assert service.push(), service.log
+    service.commit("change", case_file("mine"))
+    service.commit("main", case_file("theirs"))
+    assert service.push(), service.log
+    assert service.propose("change"), service.log
+
+
+def test_only_the_target_branch_can_accept_a_removed_case(service):
+    accept = {"cases": "old", "change": "removed", "reason": "obsolete"}
+    policy = {"ci/policy.json": json.dumps({"accept": [accept]})}
+    assert service.push(), service.log
+    service.commit("change", {"cases/old.json": None} | policy)
+    assert not service.propose("change")
+    assert '"change": "removed"' in service.log
+    service.commit("main", policy)
+    assert service.push(), service.log
+    assert service.propose("change"), service.log
+
+
+def test_a_change_with_no_baseline_is_red(service):
+    service.commit("change", case_file("mine"))
+    assert not service.propose("change")
+    assert "has no run yet" in service.log or "No ledger for" in service.log
