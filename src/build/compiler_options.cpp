@@ -1,6 +1,7 @@
 #include "build/compiler_options.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "cases/arch.hpp"
 #include "support/error.hpp"
@@ -49,14 +50,26 @@ Arguments flags_for(const Code& code, bool is_c) {
   return flags;
 }
 
-void add_host_options(Builder builder, Arguments& options) {
+bool chooses_instructions(const std::string& flag) {
+  const auto is_in_flag = [&](const char* part) { return flag.find(part) != std::string::npos; };
+  return std::ranges::any_of(std::array{"-march=", "-mcpu=", "-mfma", "-mavx512"}, is_in_flag);
+}
+
+void add_host_options(const Code& code, Builder builder, const fs::path& root, Arguments& options) {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2")) options.emplace_back("-DCONVCHECK_HAS_AVX2");
 #endif
-  for (const char* option : {"-O2", "-fPIC", "-fno-strict-aliasing", "-fvisibility=hidden"}) {
+  Arguments for_host{"-O2", "-fPIC", "-fno-strict-aliasing", "-fvisibility=hidden"};
+  // Compilers fuse a * b + c wherever the processor can, as every AArch64 can. Flags that choose
+  // the processor stand for the user's own build, whose fusing must not be hidden.
+  if (std::ranges::none_of(code.flags, chooses_instructions))
+    for_host.emplace_back("-ffp-contract=off");
+  for (const std::string& option : for_host) {
     if (builder == Builder::nvcc) options.emplace_back("-Xcompiler");
-    options.emplace_back(option);
+    options.push_back(option);
   }
+  if (std::ranges::count(code.include, "subjects/host_casts.cuh") != 0)
+    options.insert(options.end(), {"-include", root / "kernels/subjects/host_half.cuh"});
 }
 
 void add_gpu_options(const Target& target, const Toolchain& toolchain, Arguments& options) {
@@ -113,7 +126,7 @@ Arguments compiler_options(const Code& code, const Target& target, const Toolcha
   if (!is_c && std::ranges::none_of(flags, sets_standard)) options.emplace_back("-std=c++20");
   if (target.artifact == Artifact::shared_object) {
     options.emplace_back(file.empty() ? "-shared" : "-c");
-    add_host_options(target.builder, options);
+    add_host_options(code, target.builder, root, options);
   } else {
     add_gpu_options(target, toolchain, options);
   }
