@@ -23,6 +23,7 @@ struct Adjustment {
   Scaling scaling = Scaling::none;
   bool scaling_flushes = false;
   int result_exponent = 0;
+  bool flushes_source = false;  // A subnormal of the source format is zero before it is scaled.
 };
 
 // What may change from call to call.
@@ -88,6 +89,8 @@ CONVCHECK_INLINE constexpr Pending before_last_step(const Conversion& conversion
   const long long offset = adjustment.bias + (adjustment.has_zero_point ? operands.zero_point : 0);
   if (is_integer(conversion.from) && offset != 0) pending.value = plus(pending.value, -offset);
   if (adjustment.scaling != Scaling::none) {
+    if (adjustment.flushes_source && pending.value.significand >> pending.from.fraction_bits == 0)
+      pending.value = with_magnitude(pending.value, u64{0}, pending.value.exponent);
     const u32 product = scaled(adjustment, encode_f32(pending.value, false), operands.scale);
     pending = {f32_format(), product, decode_f32(product, false)};
   }

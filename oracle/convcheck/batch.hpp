@@ -111,7 +111,7 @@ template <class T>
 Kernel<T> kernel_for(Vectors vectors, const Format& from, const Step& step) {
   using formats::f32, formats::f64;
   const bool plain = step.rounding == Rounding::nearest_even && !step.relu && !step.flush_input &&
-                     !step.flush_result && !step.integral &&
+                     !step.flush_result && !step.integral && !step.positive_zero &&
                      (step.saturation == Saturation::none || step.saturation == Saturation::finite);
   if (!plain) return any_step<T>;
   if constexpr (word_bits<T> == 64) {

@@ -18,10 +18,11 @@ struct Step {
   Format to;
   Rounding rounding = Rounding::nearest_even;
   Saturation saturation = Saturation::none;
-  bool relu = false;          // A negative input gives +0.
-  bool flush_input = false;   // A subnormal input counts as a zero of its sign.
-  bool flush_result = false;  // So does a result that is subnormal once rounded.
-  bool integral = false;      // Round to a whole number, though `to` is a float format.
+  bool relu = false;           // A negative input gives +0.
+  bool flush_input = false;    // A subnormal input counts as a zero of its sign.
+  bool flush_result = false;   // So does a result that is subnormal once rounded.
+  bool integral = false;       // Round to a whole number, though `to` is a float format.
+  bool positive_zero = false;  // A result of -0 becomes +0.
 };
 
 // Unsigned float formats take the magnitude, so every value rounds as a positive one.
@@ -120,6 +121,7 @@ CONVCHECK_INLINE constexpr Word encode_float(const Exact<Word>& value, Word roun
   }
   Word sign = choose(value.negative, static_cast<Word>(sign_bit(to)), Word{0});
   if (nan_replaces_negative_zero(to)) sign = choose(magnitude == 0, Word{0}, sign);
+  if (step.positive_zero && to.has_zero) sign = choose(magnitude == 0, Word{0}, sign);
   Word code = magnitude | sign;
   if (step.relu) code = choose(value.negative, Word{0}, code);
   // In a format with no NaN, nan_code is the largest value.

@@ -43,6 +43,11 @@ inline constexpr Format ue4m3{.exponent_bits = 4,
                               .bias = 7,
                               .specials = Specials::nan_at_all_ones,
                               .is_signed = false};
+inline constexpr Format ue5m3{.exponent_bits = 5,
+                              .fraction_bits = 3,
+                              .bias = 15,
+                              .specials = Specials::nan_at_all_ones,
+                              .is_signed = false};
 
 inline constexpr Format i2{.integer_bits = 2};
 inline constexpr Format i4{.integer_bits = 4};
@@ -61,6 +66,7 @@ static_assert(largest_finite_code(f32) == 0x7f7fffff && infinity_code(f16) == 0x
 static_assert(largest_finite_code(e4m3) == 0x7e && max_exponent(e4m3) == 8);
 static_assert(largest_finite_code(e4m3fnuz) == 0x7f && nan_code(e4m3fnuz) == 0x80);
 static_assert(min_exponent(e8m0) == -127 && max_exponent(e8m0) == 127);
+static_assert(largest_finite_code(ue5m3) == 0xfe && max_exponent(ue5m3) == 16);
 static_assert(largest_finite_code(i8) == 127 && largest_finite_code(u8) == 255);
 
 }  // namespace convcheck::formats

@@ -6,6 +6,12 @@
 #include "text/letters.hpp"
 
 namespace convcheck {
+namespace {
+
+// A family is a major version, but for sm_101, which CUDA 13 renamed sm_110.
+int family_of(int capability) { return capability == 101 ? capability : capability / 10; }
+
+}  // namespace
 
 std::optional<Arch> parse_arch(std::string_view name) {
   const std::string text = in_lower_case(name);
@@ -29,7 +35,7 @@ std::string arch_name(Arch arch) {
 
 bool runs_on(Arch arch, int capability) {
   if (arch.suffix == 'a') return capability == arch.capability;
-  if (arch.suffix == 'f' && capability / 10 != arch.capability / 10) return false;
+  if (arch.suffix == 'f' && family_of(capability) != family_of(arch.capability)) return false;
   return capability >= arch.capability;
 }
 

@@ -58,7 +58,7 @@ constexpr void set_ftz(const Format& from, Step& step, bool ftz) {
 constexpr bool same_step(const Step& a, const Step& b) {
   return a.to == b.to && a.rounding == b.rounding && a.saturation == b.saturation &&
          a.relu == b.relu && a.flush_input == b.flush_input && a.flush_result == b.flush_result &&
-         a.integral == b.integral;
+         a.integral == b.integral && a.positive_zero == b.positive_zero;
 }
 
 }  // namespace convcheck

@@ -38,8 +38,10 @@ Calculator pair_calculator(const ConvertRequest& request, bool bits) {
 Format register_format(int bits) { return {.integer_bits = bits, .is_signed = false}; }
 
 u64 read_register(const PtxForm& form, const PtxOperand& operand, std::string_view word) {
-  if (operand.role != PtxOperand::Role::value) return parse_value(formats::u32, word);
-  if (operand.lanes == 1) return parse_value(form.contract.conversion.from, word);
+  const bool is_scale = operand.role == PtxOperand::Role::scale;
+  if (operand.role != PtxOperand::Role::value && !is_scale) return parse_value(formats::u32, word);
+  if (operand.lanes == 1)
+    return parse_value(is_scale ? formats::e8m0 : form.contract.conversion.from, word);
   if (!is_pattern(word)) {
     throw InputError(fmt::format("{} is not a bit pattern, which a register of {} lanes needs",
                                  in_quotes(word), operand.lanes));
@@ -47,14 +49,23 @@ u64 read_register(const PtxForm& form, const PtxOperand& operand, std::string_vi
   return parse_value(register_format(operand.bits), word);
 }
 
-std::string explain_lane(const Contract& contract, int lane, u64 code, u32 rbits) {
-  const Conversion& conversion = contract.conversion;
+std::string explain_lane(const Contract& contract, int lane, u64 code, u32 rbits,
+                         Operands operands) {
+  Conversion conversion = contract.conversion;
+  std::string scaling;
+  if (adjusts(contract.adjustment)) {
+    const Pending pending = before_last_step(conversion, contract.adjustment, code, operands);
+    scaling = labelled_value(conversion.from, code) +
+              (is_integer(target(conversion)) ? ", scaled to 64ths, is " : ", scaled, is ");
+    conversion.from = formats::f64;
+    code = finish(pending, {.to = formats::f64}, 0).code;
+  }
   if (contract.nan == NanRule::pattern && is_nan(conversion.from, code)) {
-    return fmt::format("{} -> {}\n  the PTX manual states this result for NaN\n",
+    return fmt::format("{}{} -> {}\n  the PTX manual states this result for NaN\n", scaling,
                        labelled_value(conversion.from, code),
                        labelled_value(target(conversion), contract.nan_pattern));
   }
-  return explain_conversion(conversion, code, addend(contract, lane, rbits).best);
+  return scaling + explain_conversion(conversion, code, addend(contract, lane, rbits).best);
 }
 
 // In the order of the operands, which is from the highest lane down.
@@ -71,13 +82,14 @@ std::string explain_lanes(const PtxForm& form, std::span<const u64> registers) {
                        code_mask(contract.conversion.from);
       --lane;
       if (contract.lane_count > 1) text += fmt::format("lane {}: ", lane);
-      text += explain_lane(contract, lane, code, rbits);
+      text += explain_lane(contract, lane, code, rbits, ptx_lane_operands(form, registers, lane));
     }
   }
   return text;
 }
 
 Calculator ptx_calculator(const PtxForm& form, bool bits) {
+  if (!form.unknown_meaning.empty()) throw InputError(form.unknown_meaning);
   const auto answer = [form, bits, registers = std::vector<u64>(form.operands.size())](
                           std::span<const std::string_view> words, std::string& out) mutable {
     for (std::size_t i = 0; i < words.size(); ++i) {

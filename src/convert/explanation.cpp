@@ -105,6 +105,8 @@ class StepExplanation {
       notes_.push_back("integral: first rounded to " + number_text(signed_number(value_)));
     }
     note_finite();
+    if (step_.positive_zero && value_.negative && result() == 0)
+      notes_.emplace_back("pzo: -0 becomes +0");
     return notes_;
   }
 

@@ -20,18 +20,24 @@ struct PtxFlag {
   bool PtxSyntax::*is_set;
 };
 
-constexpr std::array<PtxFlag, 4> ptx_flags = {{{"relu", &PtxSyntax::relu},
+constexpr std::string_view n1 = "scaled::n1::ue8m0";
+constexpr std::string_view n2 = "scaled::n2::ue8m0";
+
+constexpr std::array<PtxFlag, 7> ptx_flags = {{{"relu", &PtxSyntax::relu},
                                                {"ftz", &PtxSyntax::ftz},
                                                {"sat", &PtxSyntax::sat},
-                                               {"satfinite", &PtxSyntax::satfinite}}};
+                                               {"satfinite", &PtxSyntax::satfinite},
+                                               {"pzo", &PtxSyntax::pzo},
+                                               {n1, &PtxSyntax::one_scale},
+                                               {n2, &PtxSyntax::two_scales}}};
 
-// Forms that ptxas 13.0 takes. Where rows overlap, the first gives the architecture.
+// Forms that ptxas 13.5 takes. Where rows overlap, the first says what a form needs.
 struct PtxRow {
   Names to;
   Names from;
   Names roundings;
   Names optional;
-  std::vector<Arch> arch;
+  PtxNeeds needs;
   std::string_view required;
 };
 
@@ -50,44 +56,75 @@ std::vector<PtxRow> make_cvt_rows() {
   const Names whole = {"rni", "rzi", "rmi", "rpi"};
   const Names rn_rz = {"rn", "rz"};
   const Names clamps = {"relu", "satfinite"};
-  const std::vector<Arch> families = {{100, 'f'}, {110, 'f'}, {120, 'f'}};
-  const std::vector<Arch> stochastic = {{100, 'a'}, {103, 'a'}};
+  const Names narrow = fp8 + fp6_fp4;
+  const Names pairs = {"f32", "f16x2", "bf16x2"};
+  const PtxNeeds sm_80{.arch = {{80}}};
+  const PtxNeeds sm_89{.arch = {{89}}};
+  const PtxNeeds sm_90{.arch = {{90}}};
+  const PtxNeeds sm_100{.arch = {{100}}, .release = 1208};
+  const auto families_from = [](int release) {
+    return PtxNeeds{.arch = {{100, 'f'}, {110, 'f'}, {120, 'f'}}, .release = release};
+  };
+  // CUDA 12.8 has no family targets, and before 13.0 sm_110 was sm_101.
+  PtxNeeds families = families_from(1208);
+  families.further = {{101, 'f'}, {100, 'a'}, {101, 'a'}, {120, 'a'}};
+  const PtxNeeds stochastic{
+      .arch = {{100, 'a'}, {103, 'a'}}, .further = {{107, 'a'}}, .release = 1208};
+  const PtxNeeds fixed_point{
+      .arch = {{100, 'a'}, {103, 'a'}, {107, 'a'}, {110, 'a'}, {120, 'a'}, {121, 'a'}},
+      .release = 1301};
+  const PtxNeeds sm_107f{.arch = {{107, 'f'}}, .release = 1304};
+  const PtxNeeds sm_107a{.arch = {{107, 'a'}}, .release = 1304};
   return {
       {integers, integers, none, {"sat"}},
       {integers, {"f16", "f64"}, whole, {"sat"}},
       {integers, {"f32"}, whole, {"ftz", "sat"}},
-      {integers, {"bf16"}, whole, {}, {{90}}},
+      {integers, {"bf16"}, whole, {}, sm_90},
       {{"f64"}, integers, directed, {"sat"}},
       {{"f64"}, {"f64"}, none + whole, {"sat"}},
       {{"f64"}, {"f32"}, none, {"ftz", "sat"}},
       {{"f64"}, {"f16"}, none, {"sat"}},
-      {{"f64", "f16"}, {"bf16"}, none + directed, {}, {{90}}},
+      {{"f64", "f16"}, {"bf16"}, none + directed, {}, sm_90},
       {{"f32"}, integers + Names{"f64"}, directed, {"ftz", "sat"}},
       {{"f32"}, {"f32"}, none + whole, {"ftz", "sat"}},
       {{"f32"}, {"f16"}, none, {"ftz", "sat"}},
-      {{"f32"}, {"bf16"}, none + directed, {}, {{80}}},
-      {{"f32"}, {"bf16"}, none + directed, {"ftz"}, {{90}}},
+      {{"f32"}, {"bf16"}, none + directed, {}, sm_80},
+      {{"f32"}, {"bf16"}, none + directed, {"ftz"}, sm_90},
       {{"f16"}, integers + Names{"f64"}, directed, {"sat"}},
       {{"f16"}, {"f16"}, none + whole, {"sat"}},
       {{"f16"}, {"f32"}, directed, {"ftz", "sat"}},
       {{"f16"}, {"f32"}, rn_rz, {"satfinite"}},
-      {{"bf16"}, integers + Names{"f64"}, directed, {}, {{90}}},
-      {{"bf16"}, {"bf16"}, none + whole, {}, {{90}}},
-      {{"bf16"}, {"f16"}, none + directed, {}, {{90}}},
-      {{"bf16"}, {"f32"}, directed, {"ftz"}, {{80}}},
-      {{"f16", "bf16", "f16x2", "bf16x2"}, {"f32"}, rn_rz, clamps, {{80}}},
+      {{"bf16"}, integers + Names{"f64"}, directed, {}, sm_90},
+      {{"bf16"}, {"bf16"}, none + whole, {}, sm_90},
+      {{"bf16"}, {"f16"}, none + directed, {}, sm_90},
+      {{"bf16"}, {"f32"}, directed, {"ftz"}, sm_80},
+      {{"f16", "bf16", "f16x2", "bf16x2"}, {"f32"}, rn_rz, clamps, sm_80},
       {{"f16x2", "bf16x2"}, {"f32"}, {"rs"}, clamps, stochastic},
-      {{"tf32"}, {"f32"}, {"rna"}, {"satfinite"}, {{80}}},
-      {{"tf32"}, {"f32"}, rn_rz, {"relu"}, {{90}}},
-      {{"tf32"}, {"f32"}, rn_rz, clamps, {{100}}},
-      {fp8, {"f32", "f16x2"}, {"rn"}, {"relu"}, {{89}}, "satfinite"},
-      {{"f16x2"}, fp8, {"rn"}, {"relu"}, {{89}}},
+      {{"tf32"}, {"f32"}, {"rna"}, {"satfinite"}, sm_80},
+      {{"tf32"}, {"f32"}, rn_rz, {"relu"}, sm_90},
+      {{"tf32"}, {"f32"}, rn_rz, clamps, sm_100},
+      {fp8, {"f32", "f16x2"}, {"rn"}, {"relu"}, sm_89, "satfinite"},
+      {{"f16x2"}, fp8, {"rn"}, {"relu"}, sm_89},
       {fp6_fp4, {"f32"}, {"rn"}, {"relu"}, families, "satfinite"},
-      {{"e2m1x2"}, {"f16x2"}, {"rn"}, {"relu"}, families, "satfinite"},
+      {{"e2m1x2"}, {"f16x2"}, {"rn"}, {"relu"}, families_from(1300), "satfinite"},
       {{"f16x2"}, fp6_fp4, {"rn"}, {"relu"}, families},
       {{"ue8m0x2"}, {"f32", "bf16x2"}, {"rz", "rp"}, {"satfinite"}, families},
       {{"bf16x2"}, {"ue8m0x2"}, {"rn"}, {}, families},
       {quads, {"f32"}, {"rs"}, {"relu"}, stochastic, "satfinite"},
+      {{"e2m3x2", "e3m2x2"}, {"f16x2"}, {"rn"}, {"relu"}, families_from(1301), "satfinite"},
+      {narrow, {"bf16x2"}, {"rn"}, {"relu"}, families_from(1301), "satfinite"},
+      {{"bf16x2"}, narrow, {"rn"}, clamps + Names{n2}, families_from(1302)},
+      {{"s2f6x2"}, {"f32", "bf16x2"}, {"rn"}, {"relu", n2}, fixed_point, "satfinite"},
+      {{"s2f6x2"}, {"f32", "bf16x2"}, {"rz"}, {"relu", n2}, sm_107a, "satfinite"},
+      {{"bf16x2"}, {"s2f6x2"}, {"rn"}, clamps + Names{n2}, fixed_point},
+      {{"f16"}, {"f32"}, directed, {}, sm_107f, "pzo"},
+      {{"bf16"}, {"f32"}, directed, {"ftz"}, sm_107f, "pzo"},
+      {{"f16", "bf16", "f16x2", "bf16x2", "tf32"}, {"f32"}, rn_rz, clamps, sm_107f, "pzo"},
+      {narrow, pairs, rn_rz, {"relu", "pzo", n1}, sm_107f, "satfinite"},
+      {{"ue5m3x2"}, pairs, {"rp"}, {"satfinite"}, sm_107f},
+      {{"ue5m3x2"}, pairs, rn_rz, {"satfinite", n1}, sm_107f},
+      {{"f16x2"}, {"ue5m3x2"}, {"rn"}, {}, sm_107f},
+      {{"bf16x2"}, {"ue5m3x2"}, {"rn"}, {"satfinite", n2}, sm_107f},
   };
 }
 
@@ -193,12 +230,18 @@ PtxSyntax split_ptx_form(std::string_view name) {
   return form;
 }
 
-std::vector<Arch> least_architectures(const PtxSyntax& form) {
+std::vector<Arch> all_targets(const PtxNeeds& needs) {
+  std::vector<Arch> targets = needs.arch;
+  targets.insert(targets.end(), needs.further.begin(), needs.further.end());
+  return targets;
+}
+
+const PtxNeeds& ptx_needs(const PtxSyntax& form) {
   std::vector<const PtxRow*> same_types;
   for (const PtxRow& row : ptx_rows(form.pack)) {
     if (!has_name(row.to, form.types[0]) || !has_name(row.from, form.types[1])) continue;
     check_operands(form);
-    if (takes_modifiers(row, form)) return row.arch;
+    if (takes_modifiers(row, form)) return row.needs;
     same_types.push_back(&row);
   }
   std::string help;

@@ -66,7 +66,7 @@ void read_zero_point(const JsonValue& stated, Contract& contract) {
 
 void read_scale(const JsonValue& stated, Contract& contract) {
   const bool is_object = stated.kind == JsonValue::Kind::object;
-  if (is_object) stated.allow_keys({"op", "values", "ftz"});
+  if (is_object) stated.allow_keys({"op", "values", "ftz", "flush_source"});
   constexpr std::string_view help =
       R"(write "multiply", or {"op": "divide", "values": [0.5, 3]}; a fixed power of two is "result_scale")";
   const JsonValue& op = is_object ? stated.at("op", help) : stated;
@@ -74,6 +74,9 @@ void read_scale(const JsonValue& stated, Contract& contract) {
   contract.adjustment.scaling = static_cast<Scaling>(op.choice(scaling_words) + 1);
   if (const JsonValue* ftz = is_object ? stated.find("ftz") : nullptr) {
     contract.adjustment.scaling_flushes = ftz->boolean();
+  }
+  if (const JsonValue* flush = is_object ? stated.find("flush_source") : nullptr) {
+    contract.adjustment.flushes_source = flush->boolean();
   }
   if (const JsonValue* list = is_object ? stated.find("values") : nullptr) {
     return read_values(*list, formats::f32, contract.scales);
@@ -112,6 +115,7 @@ Json scale_json(const Contract& contract) {
   if (const auto values = listed_values(contract.scales); !values.empty())
     scale["values"] = patterns_json(formats::f32, values);
   if (contract.adjustment.scaling_flushes) scale["ftz"] = true;
+  if (contract.adjustment.flushes_source) scale["flush_source"] = true;
   return scale;
 }
 

@@ -6,6 +6,7 @@
 
 #include "cases/arch.hpp"
 #include "cvt/form.hpp"
+#include "cvt/scales.hpp"
 #include "keys/block_keys.hpp"
 #include "keys/elementwise.hpp"
 #include "keys/known_failure_keys.hpp"
@@ -83,11 +84,11 @@ bool has_instructions_of(Arch target, Arch least) {
 
 void read_architectures(const JsonValue& entry, Case& into) {
   const auto* cvt = as<CvtSubject>(into.subject);
-  const std::vector<Arch> least =
-      cvt != nullptr ? parse_ptx_form(cvt->form).arch : std::vector<Arch>{};
+  const PtxNeeds needs = cvt != nullptr ? parse_ptx_form(cvt->form).needs : PtxNeeds{};
+  const std::vector<Arch> least = all_targets(needs);
   const JsonValue* stated = entry.find("arch");
   if (stated == nullptr || stated->one_or_many().empty()) {
-    into.arch = least;
+    into.arch = needs.arch;
     return;
   }
   for (const JsonValue& name : stated->one_or_many()) {
@@ -114,6 +115,10 @@ void read_witnesses(const JsonValue& list, Case& into) {
     into.witnesses.push_back(match(
         into.rule, [&](const ElementwiseRule&) { return read_witness(entry, into.contract); },
         [&](const BlockRule& rule) { return read_block_witness(entry, rule, into.contract); }));
+    if (as<CvtSubject>(into.subject) != nullptr &&
+        !is_ptx_scale(into.contract.conversion, into.witnesses.back().operands.scale)) {
+      entry.at("scale").fail("no ue8m0 operand gives this scale", "use a power of two");
+    }
   }
 }
 

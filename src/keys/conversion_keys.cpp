@@ -47,6 +47,12 @@ const Keys<StepFrom>& mode_keys() {
       {.name = "relu",
        .read = [](const JsonValue& value, StepFrom& s) { s.step.relu = value.boolean(); },
        .write = [](const StepFrom& s) { return only_if(s.step.relu, true); }},
+      {.name = "pzo",
+       .read =
+           [](const JsonValue& value, StepFrom& s) {
+             s.step.positive_zero = value.boolean() && !is_integer(s.step.to);
+           },
+       .write = [](const StepFrom& s) { return only_if(s.step.positive_zero, true); }},
       {.name = "integral",
        .read = [](const JsonValue& value,
                   StepFrom& s) { s.step.integral = value.boolean() && !is_integer(s.step.to); },

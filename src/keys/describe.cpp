@@ -27,6 +27,7 @@ std::string modes_text(const Contract& contract) {
   if (step.integral) text += " integral";
   if (step.flush_input || step.flush_result) text += " ftz";
   if (step.relu) text += " relu";
+  if (step.positive_zero) text += " pzo";
   for (int i = 0; i + 1 < conversion.step_count; ++i) {
     text += (i == 0 ? " via " : ",") + format_name(conversion.steps[i].to);
   }

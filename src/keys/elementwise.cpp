@@ -36,13 +36,22 @@ void refuse_adjustments(const JsonValue& entry, Contract& contract) {
   for (const Key<Contract>& key : adjustment_keys()) {
     const JsonValue* member = entry.find(key.name);
     if (member == nullptr) continue;
-    key.read(*member, contract);
-    if (run_time_words(contract) != 0) {
+    Contract stated = contract;
+    stated.adjustment = {};
+    stated.scales = {};
+    key.read(*member, stated);
+    if (key.write(stated) == key.write(contract)) continue;  // A cvt form may have its own.
+    if (adjusts(contract.adjustment) && stated.free_zero_sign == contract.free_zero_sign) {
+      member->fail(in_quotes(key.name) + " contradicts the cvt form",
+                   "remove the key: the scales follow from the form");
+    }
+    contract.free_zero_sign = stated.free_zero_sign;
+    if (run_time_words(stated) != 0) {
       member->fail_at_key(
           in_quotes(key.name) + R"( is passed at run time, and only to code of your own)",
           "give the case a body that reads it by that name");
     }
-    if (adjusts(contract.adjustment)) {
+    if (adjusts(stated.adjustment)) {
       member->fail_at_key(in_quotes(key.name) + " describes a routine of your own",
                           R"(give the case a "subject" with a "body")");
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cvt/form.hpp"
 #include "kernel/runner.hpp"
 #include "plan/devices.hpp"
 #include "python/runner.hpp"
@@ -47,6 +48,14 @@ SubjectChoice choose_stock(const Case& subject_case, DeviceKind device,
           subject_case.arch.empty() ? stock->arch : subject_case.arch, stock->remark};
 }
 
+// What a case does not write down, so that its digest stays the same as toolkits come.
+SubjectChoice with_needs_of(const PtxForm& form, SubjectChoice choice) {
+  if (choice.needs == form.needs.arch) choice.needs = all_targets(form.needs);
+  choice.code.min_toolkit = std::max(choice.code.min_toolkit, form.needs.release);
+  choice.unsupported = form.unknown_meaning;
+  return choice;
+}
+
 // The kinds whose code goes into the module. They are listed so that a new kind matches nothing.
 template <class Kind>
 concept Inlined = std::same_as<Kind, StockSubject> || std::same_as<Kind, CvtSubject> ||
@@ -72,7 +81,9 @@ SubjectChoice choose_subject(const Case& subject_case, DeviceKind device,
   return match(
       subject_case.subject.kind,
       [&](const StockSubject&) { return choose_stock(subject_case, device, toolchain); },
-      [&](const CvtSubject& cvt) { return inlined(cvt.form); },
+      [&](const CvtSubject& cvt) {
+        return with_needs_of(parse_ptx_form(cvt.form), inlined(cvt.form));
+      },
       [&](const BodySubject&) { return inlined("body"); },
       // Its module holds only the checker, and none of its code.
       [&](const ArraySubject& array) {

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <span>
 
 #include "case_files/load.hpp"
 #include "cases/layout.hpp"
+#include "cvt/syntax.hpp"
 #include "support/resources.hpp"
 
 namespace convcheck {
@@ -24,9 +26,16 @@ const std::vector<Case>& stock_table() {
     std::erase_if(rows, [](const Case& row) {
       const Contract& contract = row.contract;
       return contract.domain.bounded || contract.random != RandomLayout::none ||
-             contract.conversion.step_count > 1 ||
+             contract.conversion.step_count > 1 || adjusts(contract.adjustment) ||
              (contract.lane_count > 1 && as<CvtSubject>(row.subject) == nullptr);
     });
+    for (Case& row : rows) {
+      if (const auto* cvt = as<CvtSubject>(row.subject)) {
+        const PtxNeeds& needs = ptx_needs(split_ptx_form(cvt->form));
+        row.arch = all_targets(needs);
+        row.subject.code.min_toolkit = needs.release;
+      }
+    }
     return rows;
   }();
   return table;
@@ -60,13 +69,20 @@ bool acts_alike(const Format& from, Step offered, const Step& wanted) {
   return same_step(offered, wanted);
 }
 
-const Case* find_routine(const Format& from, const Step& step, DeviceKind device,
-                         bool has_toolkit) {
+// Which rows of the table may be taken.
+struct Offer {
+  DeviceKind device;
+  bool has_toolkit = false;
+  int newest_release = 0;
+};
+
+const Case* find_routine(const Format& from, const Step& step, Offer offer) {
   for (const Case& row : stock_table()) {
     const Conversion& offered = row.contract.conversion;
     if (offered.from == from && target(offered) == step.to &&
-        std::ranges::find(row.on, device) != row.on.end() &&
-        (has_toolkit || !row.subject.code.needs_toolkit) &&
+        std::ranges::find(row.on, offer.device) != row.on.end() &&
+        (offer.has_toolkit || !row.subject.code.needs_toolkit) &&
+        row.subject.code.min_toolkit <= offer.newest_release &&
         acts_alike(from, last_step(offered), step)) {
       return &row;
     }
@@ -75,11 +91,11 @@ const Case* find_routine(const Format& from, const Step& step, DeviceKind device
 }
 
 // One routine, or two where the first widens exactly to f32; none if the table has no way.
-Routines find_routines(const Format& from, const Step& step, DeviceKind device, bool has_toolkit) {
-  if (const Case* direct = find_routine(from, step, device, has_toolkit)) return {direct};
+Routines find_routines(const Format& from, const Step& step, Offer offer) {
+  if (const Case* direct = find_routine(from, step, offer)) return {direct};
   if (step.flush_input || !holds_every_value(formats::f32, from)) return {};
-  const Case* widen = find_routine(from, {.to = formats::f32}, device, has_toolkit);
-  const Case* narrow = find_routine(formats::f32, step, device, has_toolkit);
+  const Case* widen = find_routine(from, {.to = formats::f32}, offer);
+  const Case* narrow = find_routine(formats::f32, step, offer);
   return widen != nullptr && narrow != nullptr ? Routines{widen, narrow} : Routines{};
 }
 
@@ -143,7 +159,10 @@ std::optional<Stock> find_stock(const Contract& contract, DeviceKind device, boo
   std::string steps;
   Format from = contract.conversion.from;
   for (const Step& step : std::span(contract.conversion.steps, contract.conversion.step_count)) {
-    const Routines routines = find_routines(from, step, device, has_toolkit);
+    // A routine added after CUDA 13.0 never displaces a way that more toolkits have.
+    Routines routines = find_routines(from, step, {device, has_toolkit, 1300});
+    if (routines.empty())
+      routines = find_routines(from, step, {device, has_toolkit, std::numeric_limits<int>::max()});
     if (routines.empty()) return std::nullopt;
     for (const Case* routine : routines) {
       add_routine(stock, *routine, device);

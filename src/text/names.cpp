@@ -33,6 +33,7 @@ constexpr Spelling<Format> format_spellings[] = {
     {formats::e2m1, "e2m1", "e2m1fn float4_e2m1fn float_e2m1 fp4_e2m1"},
     {formats::e8m0, "e8m0", "ue8m0 e8m0fnu float8_e8m0fnu float_ue8m0 fp8_e8m0"},
     {formats::ue4m3, "ue4m3", "float_ue4m3"},
+    {formats::ue5m3, "ue5m3", "fp8_ue5m3"},
     {formats::i2, "i2", "s2 int2 int2b"},
     {formats::i4, "i4", "s4 int4 int4b"},
     {formats::i8, "i8", "s8 int8 byte"},

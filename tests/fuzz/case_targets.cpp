@@ -32,8 +32,9 @@ std::string conversions(const std::vector<Case>& cases) {
 }
 
 std::string meaning(const PtxForm& form) {
-  return spaced_json(case_json(
-             {.contract = form.contract, .arch = form.arch, .subject = {CvtSubject{form.name}}})) +
+  return spaced_json(case_json({.contract = form.contract,
+                                .arch = form.needs.arch,
+                                .subject = {CvtSubject{form.name}}})) +
          ptx_code(form).body;
 }
 

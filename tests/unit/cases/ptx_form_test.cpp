@@ -17,14 +17,17 @@ u64 result_of(std::string_view form, std::vector<u64> registers) {
   return ptx_result(parse_ptx_form(form), registers);
 }
 
-TEST_CASE("the catalogue has as many cvt forms for each GPU as ptxas 13.0 takes", "[ptx]") {
+TEST_CASE("the catalogue has as many cvt forms for each GPU as ptxas 13.5 takes", "[ptx]") {
   const std::vector<Case> cases = load_embedded_cases("cases/ptx/");
-  const std::map<int, long> taken = {{75, 714},  {80, 755},  {86, 755},  {89, 767}, {90, 864},
-                                     {100, 909}, {103, 909}, {110, 891}, {121, 891}};
+  const std::map<int, long> taken = {{75, 714},  {80, 755},  {86, 755},  {89, 767},
+                                     {90, 864},  {100, 979}, {103, 979}, {107, 1280},
+                                     {110, 961}, {120, 961}, {121, 961}};
   for (const auto& gpu : taken) {
     const auto runs = [&](Arch arch) { return runs_on(arch, gpu.first); };
     CHECK(std::ranges::count_if(cases, [&](const Case& one) {
-            return one.arch.empty() || std::ranges::any_of(one.arch, runs);
+            const auto targets =
+                all_targets(ptx_needs(split_ptx_form(as<CvtSubject>(one.subject)->form)));
+            return targets.empty() || std::ranges::any_of(targets, runs);
           }) == gpu.second);
   }
   for (const Case& one : cases) REQUIRE(one.id == "ptx/" + as<CvtSubject>(one.subject)->form);
@@ -36,12 +39,13 @@ TEST_CASE("a form with one modifier more or less is in the catalogue, or is refu
     listed.insert(as<CvtSubject>(one.subject)->form);
   for (const std::string& name : listed) {
     for (const auto flag :
-         {&PtxSyntax::relu, &PtxSyntax::ftz, &PtxSyntax::sat, &PtxSyntax::satfinite}) {
+         {&PtxSyntax::relu, &PtxSyntax::ftz, &PtxSyntax::sat, &PtxSyntax::satfinite,
+          &PtxSyntax::pzo, &PtxSyntax::one_scale, &PtxSyntax::two_scales}) {
       PtxSyntax form = split_ptx_form(name);
       form.*flag = !(form.*flag);
       if (listed.contains(ptx_form_name(form))) continue;
       INFO(ptx_form_name(form));
-      REQUIRE_THROWS_AS(least_architectures(form), InputError);
+      REQUIRE_THROWS_AS(ptx_needs(form), InputError);
     }
   }
 }
@@ -78,6 +82,8 @@ TEST_CASE("forms that ptxas refuses are refused", "[ptx]") {
                            "cvt.pack.sat.u16.s32.b32",
                            "cvt.sat.pack.u16.s32",
                            "cvt.u4.u8",
+                           "cvt.rs.pzo.f16x2.f32",
+                           "cvt.rn.ftz.pzo.f16.f32",
                            "cvt.rn.f16.f32 d, a;"}) {
     INFO(name);
     CHECK_THROWS_AS(parse_ptx_form(name), InputError);
@@ -121,6 +127,10 @@ TEST_CASE("an `a` target runs on one GPU, and a family within its major version"
   CHECK(runs_on({100, 'f'}, 103));
   CHECK_FALSE(runs_on({100, 'f'}, 120));
   CHECK_FALSE(runs_on({103, 'f'}, 100));
+  CHECK(runs_on({100, 'f'}, 107));
+  CHECK_FALSE(runs_on({100, 'f'}, 101));
+  CHECK_FALSE(runs_on({101, 'f'}, 103));
+  CHECK(runs_on({101, 'f'}, 101));
   CHECK(parse_arch("SM_100A") == Arch{100, 'a'});
   for (const char* name : {"sm_", "sm_9", "sm_090", "sm_90x", "sm_90f", "sm_-90", "90"}) {
     CHECK_FALSE(parse_arch(name).has_value());

@@ -67,7 +67,8 @@ Step with_flags(const Format& to, u64 flags) {
           .relu = (flags & 1) != 0,
           .flush_input = (flags & 2) != 0,
           .flush_result = (flags & 4) != 0,
-          .integral = (flags & 8) != 0};
+          .integral = (flags & 8) != 0,
+          .positive_zero = (flags & 16) != 0};
 }
 
 std::vector<u64> reference_chain(const Conversion& conversion, std::vector<u64> codes,
@@ -107,13 +108,13 @@ TEST_CASE("MPFR agrees on all inputs up to 16 bits and on boundaries beyond, in 
   }
 }
 
-TEST_CASE("MPFR agrees under every mix of relu, flushing and integral rounding") {
+TEST_CASE("MPFR agrees under every mix of relu, flushing and integral rounding, and under pzo") {
   Generator generator(2);
   for (const Format& from : named_formats()) {
     for (const Format& to : named_formats()) {
       if (is_integer(from) && is_integer(to) && width(from) != 8) continue;
       const auto codes = sampled_codes(from, to, 64, generator);
-      for (u64 flags = 1; flags < 16; ++flags) {
+      for (u64 flags = 1; flags <= 16; ++flags) {
         check_roundings(from, with_flags(to, flags), codes, generator);
       }
     }

@@ -188,7 +188,9 @@ u64 Reference::finish(const Rounded& rounded, const Step& step) const {
     }
   }
   const u64 magnitude = rounded.subnormal && step.flush_result ? 0 : rounded.bits;
-  return magnitude == 0 && one_zero_only(to_) ? 0 : sign | magnitude;
+  return magnitude == 0 && (one_zero_only(to_) || (step.positive_zero && to_.has_zero))
+             ? 0
+             : sign | magnitude;
 }
 
 }  // namespace convcheck::testing

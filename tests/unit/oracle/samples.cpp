@@ -130,10 +130,10 @@ std::vector<u32> random_words(std::size_t count, Generator& generator) {
 }
 
 std::string step_text(const Format& from, const Step& step) {
-  return fmt::format("{} to {}, {}, {}, relu {:d}, flush {:d}{:d}, integral {:d}",
+  return fmt::format("{} to {}, {}, {}, relu {:d}, flush {:d}{:d}, integral {:d}, pzo {:d}",
                      format_name(from), format_name(step.to), rounding_name(step.rounding),
                      saturation_name(step.saturation), step.relu, step.flush_input,
-                     step.flush_result, step.integral);
+                     step.flush_result, step.integral, step.positive_zero);
 }
 
 }  // namespace convcheck::testing
