@@ -43,7 +43,9 @@ def source_code(draw, source, target, scale):
     at = draw.choice([0, len(values) - 2, draw.randrange(len(values) - 1)])
     size = (values[at] + values[at + draw.getrandbits(1)]) / 2 * 2.0 ** (scale - 127)
     try:
-        code = int.from_bytes(struct.pack(">e" if source == "f16" else ">f", size)[: bits // 8], "big")
+        code = int.from_bytes(
+            struct.pack(">e" if source == "f16" else ">f", size)[: bits // 8], "big"
+        )
     except OverflowError:
         code = infinity
     return sign | max(code + draw.randint(-1, 1), 0)
@@ -103,7 +105,8 @@ def test_a_scaled_form_fails_unless_each_lane_takes_every_bit_of_its_own_scale(c
     include = [str(ROOT / "tests/e2e/subjects/scaled_cvt.cuh")]
     body = "dst[0] = scaled_pair(src[0], scale, [](unsigned s) {{ return {}; }});"
     cases = [
-        rule | {"id": name, "on": "cpu", "subject": {"include": include, "body": body.format(wiring)}}
+        rule
+        | {"id": name, "on": "cpu", "subject": {"include": include, "body": body.format(wiring)}}
         for name, wiring in (faults | {"sound": "s"}).items()
     ]
     statuses = {row["case"]: row["status"] for row in Run(convcheck, cases, "--device", "cpu").rows}
