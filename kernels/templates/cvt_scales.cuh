@@ -15,6 +15,10 @@ CONVCHECK_TARGET b32 ue8m0(float scale, int shift) {
 template <int Scales, int ResultBits, class Instruction>
 CONVCHECK_TARGET b32 with_scales(Instruction instruction, b32 own, b32 noise) {
   if constexpr (Scales == 1) {
+#ifdef __CUDA_ARCH__
+    // Always zero, but ptxas crashes on a scale that it knows to be the same in every thread.
+    own ^= threadIdx.z;
+#endif
     return instruction(own);
   } else {
     const b32 other = own ^ (1 + (noise * 0x9e3779b1U >> 16) % 255);

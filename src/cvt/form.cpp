@@ -60,6 +60,7 @@ std::string_view open_question(const PtxSyntax& syntax, const Format& to) {
     return "whether a flushed subnormal input keeps its sign";
   if (syntax.one_scale && !syntax.satfinite && syntax.rounding == "rz")
     return "whether a quotient beyond f32's range gives NaN or the largest value";
+  if (syntax.pzo && syntax.ftz) return "whether .pzo holds beside .ftz, where ptxas drops it";
   return {};
 }
 

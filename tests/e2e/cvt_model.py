@@ -82,8 +82,6 @@ def lane_result(form, code, scale):
         value = 0.0
     factor = math.nan if scale == 0xFF else 2.0 ** (scale - 127)
     value = value * factor if stored_bits(target) > stored_bits(source) else value / factor
-    if "ftz" in flags and abs(value) < LEAST_NORMAL[source]:
-        value = math.copysign(0, value)
     if math.isnan(value):
         return magnitudes(target)[-2] if target == "s2f6" or FLOATS[target][2] == 0 else value
     value = rounded(target, value, mode, "satfinite" in flags)

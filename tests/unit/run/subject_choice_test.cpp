@@ -18,7 +18,7 @@ Case form_case(const std::string& form) {
 
 SubjectChoice choice_for(const Case& subject_case) {
   Toolchain toolchain;
-  toolchain.cuda_include = "include";
+  toolchain.cuda_include = {"include"};
   return choose_subject(subject_case, DeviceKind::cuda, toolchain);
 }
 
