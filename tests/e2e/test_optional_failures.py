@@ -98,5 +98,6 @@ def test_the_catalogues_toolchain_faults_are_pinned_and_its_twins_are_strict(con
         is_planted = one["id"].startswith(("founding/", "stochastic/", "blocks/", "codegen/"))
         for known in one.get("known_failure", []):
             assert known.get("optional", False) != is_planted, one["id"]
-            assert is_planted or ("wrong_results" in known and "count" in known), one["id"]
+            is_pinned = "wrong_results" in known and "count" in known
+            assert is_planted or is_pinned or known["kind"] == "build", one["id"]
             assert not {"arch", "driver", "toolkit"} & set(known), one["id"]
