@@ -3,12 +3,14 @@
 #include <cstdlib>
 #include <pugixml.hpp>
 
+#include "case_files/load.hpp"
 #include "diff/diff.hpp"
 #include "gate/gate.hpp"
 #include "ledger/io.hpp"
 #include "ledger/merge.hpp"
 #include "report/documents.hpp"
 #include "report/text.hpp"
+#include "strictness/record.hpp"
 #include "support/files.hpp"
 #include "support/json_document.hpp"
 #include "targets.hpp"
@@ -79,6 +81,14 @@ std::string gate_output(const Ledger& merged, const GateOptions& options) {
   return text;
 }
 
+const PresentCases& present_cases() {
+  static const PresentCases present = [] {
+    const std::vector<Case> cases = load_embedded_cases("cases/founding.json");
+    return PresentCases{cases, record_cases(cases)};
+  }();
+  return present;
+}
+
 std::string written(const Ledger& ledger) {
   write_ledger(ledger, "written.json");
   return read_file("written.json");
@@ -97,7 +107,7 @@ void ledger_file(std::string_view input) {
   const Ledger again = merge_ledgers({read_ledger(saved(written(merged)))});
   require_equal(gate_output(merged, {}), gate_output(again, {}), "merging changes no decision");
   gate_output(merge_ledgers({*ledger, stored_ledger()}), {.baseline = merged});
-  gate_output(merged, {.baseline = stored_ledger(), .cases = stored_ledger().cases});
+  gate_output(merged, {.baseline = stored_ledger(), .cases = present_cases()});
   check_reports(merged);
   check_diff(merged);
 }
