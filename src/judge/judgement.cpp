@@ -17,7 +17,7 @@ void Judgement::describe_fault(Finding finding) {
 void Judgement::add(Judgement more, size_t first_call) {
   constexpr std::ptrdiff_t most_wrong_values = 4;
   inputs += more.inputs;
-  for (const CountedKind& each : counted_kinds) failures[each.kind] += more.failures[each.kind];
+  failures += more.failures;
   judged += more.judged;
   digest += more.digest;
   wrong_results += more.wrong_results;

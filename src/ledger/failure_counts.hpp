@@ -14,6 +14,11 @@ class FailureCounts {
   std::uint64_t& operator[](FindingKind kind) { return counts_.at(counted_index(kind)); }
   std::uint64_t operator[](FindingKind kind) const { return counts_.at(counted_index(kind)); }
 
+  FailureCounts& operator+=(const FailureCounts& more) {
+    for (size_t kind = 0; kind < counts_.size(); ++kind) counts_[kind] += more.counts_[kind];
+    return *this;
+  }
+
   bool any() const { return *this != FailureCounts{}; }
   bool operator==(const FailureCounts&) const = default;
 

@@ -10,7 +10,6 @@
 #include "judge/known_failures.hpp"
 #include "plan/devices.hpp"
 #include "plan/subjects.hpp"
-#include "stock/stock.hpp"
 #include "support/match.hpp"
 
 namespace convcheck {

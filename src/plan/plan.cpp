@@ -104,11 +104,11 @@ Plan make_plan(const RunContext& context, std::vector<DeviceEntry> devices) {
     for (const Case* subject_case : context.cases) {
       const std::vector<DeviceKind>& on = subject_case->on;
       if (std::find(on.begin(), on.end(), device.kind) != on.end()) {
-        Job job = make_job(*subject_case, index, device, context);
-        jobs.push_back(job);
-        if (!job.second_target) continue;
-        std::swap(job.target, job.second_target);
-        jobs.push_back(std::move(job));
+        jobs.push_back(make_job(*subject_case, index, device, context));
+        if (!jobs.back().second_target) continue;
+        Job twin = jobs.back();
+        std::swap(twin.target, twin.second_target);
+        jobs.push_back(std::move(twin));
       }
     }
     std::ranges::move(self_tests_for(jobs, index, device, context), std::back_inserter(plan.jobs));

@@ -19,15 +19,11 @@ int badness(const Row& row) {
   return 4;
 }
 
-void add_failures(FailureCounts& sum, const FailureCounts& more) {
-  for (const CountedKind& each : counted_kinds) sum[each.kind] += more[each.kind];
-}
-
 // So that a baseline shows the growth of either.
 void add_faults(Row& sum, const Row& more) {
-  add_failures(sum.failures, more.failures);
+  sum.failures += more.failures;
   for (Counts Row::*part : {&Row::witnessed, &Row::directed, &Row::swept})
-    add_failures((sum.*part).failures, (more.*part).failures);
+    (sum.*part).failures += (more.*part).failures;
   sum.findings.insert(sum.findings.end(), more.findings.begin(), more.findings.end());
 }
 
